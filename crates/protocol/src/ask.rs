@@ -1,0 +1,162 @@
+//! An ask as clients read it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::{Actor, Block, Kind, Outcome, Point, Prompt, Reply, Timestamp};
+
+crate::named_enum!(Status {
+    AwaitingHuman = "awaiting_human",
+    AwaitingAgent = "awaiting_agent",
+    Closed = "closed",
+});
+
+crate::named_enum!(
+    /// Why an ask closed without a reply.
+    ClosedReason {
+        Withdrawn = "withdrawn",
+        Expired = "expired",
+        Superseded = "superseded",
+        Abandoned = "abandoned",
+    }
+);
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct HumanEntry {
+    pub reply: Reply,
+    pub by: Option<Actor>,
+    /// The name of the stored token that sent it.
+    pub via: Option<String>,
+    pub at: Timestamp,
+    /// When a call confirmed that it had passed the reply on.
+    pub delivered_at: Option<Timestamp>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct AgentEntry {
+    pub answer: String,
+    pub content: Option<Vec<Block>>,
+    /// The briefing point that this answers.
+    pub point: Option<String>,
+    /// The sub-points that this adds.
+    pub points: Option<Vec<Point>>,
+    pub at: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "author", rename_all = "snake_case")]
+pub enum Entry {
+    Human(HumanEntry),
+    Agent(AgentEntry),
+}
+
+impl Entry {
+    pub const fn human(&self) -> Option<&HumanEntry> {
+        match self {
+            Self::Human(entry) => Some(entry),
+            Self::Agent(_) => None,
+        }
+    }
+
+    pub const fn agent(&self) -> Option<&AgentEntry> {
+        match self {
+            Self::Human(_) => None,
+            Self::Agent(entry) => Some(entry),
+        }
+    }
+
+    pub const fn at(&self) -> Timestamp {
+        match self {
+            Self::Human(entry) => entry.at,
+            Self::Agent(entry) => entry.at,
+        }
+    }
+}
+
+/// All of an ask but its prompt and thread.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AskHead {
+    pub id: String,
+    pub status: Status,
+    /// Whether a call is attached or a task is being followed.
+    pub waiting: bool,
+    pub revises: Option<String>,
+    pub project: Option<String>,
+    pub agent: Option<String>,
+    pub client: Option<String>,
+    pub raised_by: Option<Actor>,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
+    pub closed_at: Option<Timestamp>,
+    pub closed_reason: Option<ClosedReason>,
+    pub closed_note: Option<String>,
+    pub superseded_by: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Ask {
+    #[serde(flatten)]
+    pub head: AskHead,
+    #[serde(flatten)]
+    pub prompt: Prompt,
+    /// Oldest first. An entry's turn is its position, counted from 1.
+    pub thread: Vec<Entry>,
+}
+
+/// An ask in under 1 KiB; long display strings are cut.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    pub id: String,
+    pub kind: Kind,
+    pub title: String,
+    pub status: Status,
+    pub waiting: bool,
+    /// The length of the thread.
+    pub turn: u32,
+    /// Whether the person's latest reply has reached an agent. Absent before the first.
+    pub delivered: Option<bool>,
+    pub revises: Option<String>,
+    pub project: Option<String>,
+    pub agent: Option<String>,
+    pub client: Option<String>,
+    pub raised_by: Option<Actor>,
+    /// Of the person's latest reply.
+    pub outcome: Option<Outcome>,
+    pub closed_reason: Option<ClosedReason>,
+    pub expires_at: Option<Timestamp>,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub closed_at: Option<Timestamp>,
+}
+
+/// `A` lets the server hold asks that it has already serialised.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Snapshot")]
+pub struct Snapshot<A = Ask> {
+    /// Newest first.
+    pub open: Vec<A>,
+    /// The 50 latest closed.
+    pub recent: Vec<A>,
+    /// True when asks were left out to stay under 4 MiB.
+    pub truncated: Option<bool>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "AskPage")]
+pub struct AskPage<A = Ask> {
+    pub items: Vec<A>,
+    /// Pass as `before` for the next page.
+    pub next_before: Option<Timestamp>,
+}

@@ -1,0 +1,82 @@
+//! The event socket's frames, and what stands in for them without a socket.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Ask, PaneCommand, Snapshot, Summary, Timestamp};
+
+pub const SOCKET_V1: &str = "loopback.v1";
+pub const SOCKET_V2: &str = "loopback.v2";
+/// A browser offers its ticket as a subprotocol with this prefix.
+pub const SOCKET_TICKET_PREFIX: &str = "loopback.ticket.";
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct EventTicket {
+    pub ticket: String,
+    pub expires_at: Timestamp,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type")]
+#[schemars(rename = "FrameV1")]
+pub enum FrameV1<A = Ask> {
+    #[serde(rename = "snapshot")]
+    Snapshot { snapshot: Snapshot<A> },
+    #[serde(rename = "ask.opened")]
+    Opened { ask: A },
+    #[serde(rename = "ask.updated")]
+    Updated { ask: A },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum FrameV2 {
+    Replay {
+        asks: Vec<Summary>,
+    },
+    /// The replay is over. Unless `resumed`, it replaces what the client holds.
+    Ready {
+        cursor: String,
+        resumed: bool,
+        waiting: Vec<String>,
+    },
+    #[serde(rename = "ask.changed")]
+    Changed {
+        ask: Box<Summary>,
+        cursor: String,
+    },
+    Command {
+        id: String,
+        command: PaneCommand,
+        /// Who sent it.
+        by: String,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Changes {
+    pub asks: Vec<Summary>,
+    pub cursor: String,
+    /// When false, this page and those that follow it replace what the client holds.
+    pub resumed: bool,
+    /// The asks that have a call attached.
+    pub waiting: Vec<String>,
+    /// Whether to ask again at once, with the new cursor.
+    pub more: bool,
+}
+
+/// Who is attached to the space right now.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Activity {
+    /// Open event sockets.
+    pub pages: usize,
+    /// Calls waiting and tasks followed.
+    pub waits: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Health {
+    pub status: String,
+    pub version: String,
+}

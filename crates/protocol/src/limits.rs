@@ -1,0 +1,50 @@
+//! Every bound in one place. Cloudflare enforces some that workerd does not, so all are checked in
+//! code.
+
+const KIB: usize = 1024;
+const MIB: usize = 1024 * KIB;
+
+pub const SECOND_MS: i64 = 1000;
+pub const MINUTE_MS: i64 = 60 * SECOND_MS;
+pub const DAY_MS: i64 = 24 * 60 * MINUTE_MS;
+
+pub const REQUEST_BYTES_MAX: usize = 2 * MIB;
+/// An opening, an agent's answer or a draft.
+pub const CONTENT_BYTES_MAX: usize = 256 * KIB;
+/// Small enough for a model to take in.
+pub const REPLY_BYTES_MAX: usize = 64 * KIB;
+pub const THREAD_BYTES_MAX: usize = MIB;
+pub const THREAD_ENTRIES_MAX: usize = 2000;
+/// A version 1 snapshot or a history page.
+pub const PAGE_BYTES_MAX: usize = 4 * MIB;
+pub const SUMMARY_BYTES_MAX: usize = KIB;
+/// A page of an export, so that it can be imported as one request.
+pub const EXPORT_PAGE_BYTES_MAX: usize = REQUEST_BYTES_MAX;
+pub const IMAGE_BYTES_MAX: u64 = 10 * MIB as u64;
+/// Images inlined in one tool result, as base64.
+pub const INLINE_IMAGE_BYTES_MAX: u64 = 3_000_000;
+
+pub const OPEN_ASKS_MAX: i64 = 20_000;
+pub const ASKS_PER_MINUTE_DEFAULT: u32 = 600;
+pub const TOP_POINTS_MAX: usize = 50;
+pub const POINT_DEPTH_MAX: usize = 3;
+pub const RECENT_ASKS: usize = 50;
+pub const PAGE_ITEMS_DEFAULT: u32 = 20;
+pub const REPLAY_FRAME_ASKS: usize = 200;
+pub const CHANGES_PAGE_ASKS: usize = 1000;
+pub const WAIT_ASKS_MAX: usize = 8;
+pub const STATIC_TOKEN_CHARS_MIN: usize = 32;
+
+pub const REATTACH_WINDOW_MS: i64 = 60 * MINUTE_MS;
+pub const WAIT_STAMP_INTERVAL_MS: i64 = MINUTE_MS;
+pub const UPLOAD_TICKET_MS: i64 = 15 * MINUTE_MS;
+pub const UNSHOWN_UPLOAD_MS: i64 = DAY_MS;
+pub const EVENT_TICKET_MS: i64 = MINUTE_MS;
+pub const SIGN_IN_MS: i64 = MINUTE_MS;
+pub const PANE_TIMEOUT_MS: i64 = 5 * SECOND_MS;
+pub const WAIT_HEADER_SECONDS_MAX: u32 = 86_400;
+pub const CONTINUATION_ROUNDS_MAX: u32 = 8;
+
+// An ask at its largest, with the reply that closes it, must fit an export page by itself.
+const _: () =
+    assert!(2 * CONTENT_BYTES_MAX + THREAD_BYTES_MAX + 2 * REPLY_BYTES_MAX < EXPORT_PAGE_BYTES_MAX);

@@ -1,0 +1,229 @@
+//! The OpenAPI document, made from the route table and the wire types.
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings};
+use serde_json::{Map, Value, json};
+
+use crate::{input::schema, *};
+
+const JSON: &str = "application/json";
+const JSON_LINES: &str = "application/x-ndjson";
+
+/// The whole document, which [`crate::OPENAPI_JSON`] holds ready-made.
+pub fn document() -> Value {
+    let settings = SchemaSettings::draft2020_12()
+        .for_serialize()
+        .with(|settings| settings.definitions_path = "/components/schemas".into());
+    let mut types = settings.into_generator();
+    let mut paths = Map::new();
+    // MCP describes itself, through `tools/list`.
+    for &route in Route::ALL.iter().filter(|&&route| route != Route::Mcp) {
+        let operation = describe(route, Operation::new(route, &mut types)).finish();
+        if let Value::Object(methods) = paths.entry(route.path()).or_insert_with(|| json!({})) {
+            methods.insert(route.method().to_lowercase(), operation);
+        }
+    }
+    // Shapes that no route names, for clients that generate their types from this document.
+    types.subschema_for::<(FrameV1, FrameV2, ExportLine)>();
+    let mut schemas = types.take_definitions(true);
+    for schema in schemas.values_mut().filter_map(|value| <&mut Schema>::try_from(value).ok()) {
+        schema::publish(schema);
+    }
+    json!({
+        "openapi": "3.1.0",
+        "info": { "title": "Loopback", "version": VERSION, "license": { "name": "MIT" } },
+        "paths": paths,
+        "components": {
+            "schemas": schemas,
+            "securitySchemes": { "bearer": { "type": "http", "scheme": "bearer" } },
+        },
+    })
+}
+
+fn describe(route: Route, op: Operation) -> Operation {
+    match route {
+        Route::Mcp => op,
+        Route::Whoami => op.says("Who the caller is").gives::<Whoami>(200),
+        Route::Snapshot => op.says("Open asks and the latest closed").gives::<Snapshot>(200),
+        Route::History => op.says("Closed asks").query::<HistoryQuery>().gives::<AskPage>(200),
+        Route::Changes => op.says("What changed").query::<ChangesQuery>().gives::<Changes>(200),
+        Route::Ask => op.says("One ask").gives::<Ask>(200),
+        Route::Reply => op.says("Reply").query::<TurnQuery>().takes::<Reply>().gives::<Ask>(200),
+        Route::Close => op
+            .says("Close an ask that is on the agent's turn")
+            .query::<TurnQuery>()
+            .takes::<CloseRequest>()
+            .gives::<Ask>(200),
+        Route::DeleteAsk => op.says("Delete a closed ask").empty(204),
+        Route::Draft => op.says("The caller's draft").gives::<Value>(200),
+        Route::SaveDraft => op.says("Keep any JSON value as a draft").takes::<Value>().empty(204),
+        Route::DropDraft => op.says("Drop the caller's draft").empty(204),
+        Route::Events => op.says("The event socket").query::<EventsQuery>().empty(101),
+        Route::EventTicket => op.says("A ticket for the socket").gives::<EventTicket>(201),
+        Route::Activity => op.says("Who is attached").gives::<Activity>(200),
+
+        Route::AskQuestion => op.waits::<AskQuestion>(Tool::AskQuestion),
+        Route::RequestReview => op.waits::<RequestReview>(Tool::RequestReview),
+        Route::AnswerFollowUp => op.waits::<AnswerFollowUp>(Tool::AnswerFollowUp),
+        Route::SendBriefing => op.waits::<SendBriefing>(Tool::SendBriefing),
+        Route::AnswerBriefing => op.waits::<AnswerBriefing>(Tool::AnswerBriefing),
+        Route::WaitForReply => op.waits::<WaitForReply>(Tool::WaitForReply),
+        Route::WithdrawAsk => op.waits::<WithdrawAsk>(Tool::WithdrawAsk),
+        Route::OpenInbox => {
+            op.says("Link to the inbox").query::<OpenInbox>().gives::<InboxLink>(200)
+        }
+        Route::ListAsks => op.says("List past asks").query::<ListAsks>().gives::<AskList>(200),
+
+        Route::Panes => op.says("The caller's open tabs").gives::<PaneList>(200),
+        Route::PaneCommand => {
+            op.says("Command a tab").takes::<PaneCommand>().gives::<PaneReply>(200)
+        }
+
+        Route::AgentUpload | Route::PersonUpload => {
+            op.says("A ticket for one image").takes::<UploadRequest>().gives::<UploadTicket>(201)
+        }
+        Route::PutUpload => op.says("Send an image").takes_image().gives::<UploadReceipt>(201),
+        Route::File => op.says("An image").response(200, image_content()),
+
+        Route::CreateToken => {
+            op.says("Make a token").takes::<TokenRequest>().gives::<NewToken>(201)
+        }
+        Route::Tokens => op.says("Tokens and devices").gives::<TokenList>(200),
+        Route::RevokeToken => op.says("Revoke a token").empty(204),
+        Route::CreateSignIn => {
+            op.says("A sign-in link").takes::<SignInRequest>().gives::<SignIn>(201)
+        }
+        Route::RedeemSignIn => op.says("Sign in").takes::<RedeemRequest>().gives::<NewToken>(201),
+        Route::SignOut => op.says("Revoke the calling token").empty(204),
+
+        Route::Export => op
+            .says("A page of the export; Loopback-Next names the next")
+            .query::<ExportQuery>()
+            .response(200, text_content(JSON_LINES)),
+        Route::Import => op
+            .says("Import a batch of lines")
+            .query::<ImportQuery>()
+            .body(text_content(JSON_LINES))
+            .gives::<ImportReport>(200),
+        Route::ImportFile => op
+            .says("Import an image")
+            .takes_image()
+            .gives::<UploadReceipt>(200)
+            .gives::<UploadReceipt>(201),
+        Route::Erase => op.says("Erase all but the tokens").query::<EraseQuery>().empty(204),
+
+        Route::OpenApi => op.says("This document").gives::<Value>(200),
+        Route::Resource | Route::McpResource => {
+            op.says("OAuth metadata, under the JWT gate").gives::<ProtectedResource>(200)
+        }
+        Route::LlmsTxt => op.says("A guide for agents").response(200, text_content("text/plain")),
+        Route::Health => op.says("Whether the server is up").gives::<Health>(200),
+    }
+}
+
+struct Operation<'g> {
+    route: Route,
+    types: &'g mut SchemaGenerator,
+    fields: Map<String, Value>,
+    parameters: Vec<Value>,
+    responses: Map<String, Value>,
+}
+
+impl<'g> Operation<'g> {
+    fn new(route: Route, types: &'g mut SchemaGenerator) -> Self {
+        let names = route.path().split('/').filter_map(|s| s.strip_prefix('{')?.strip_suffix('}'));
+        let parameters =
+            names.map(|name| parameter(name, "path", true, &json!({ "type": "string" }))).collect();
+        Self { route, types, fields: Map::new(), parameters, responses: Map::new() }
+    }
+
+    fn says(mut self, summary: &str) -> Self {
+        self.fields.insert("summary".into(), summary.into());
+        self
+    }
+
+    fn query<T: JsonSchema>(mut self) -> Self {
+        let schema = schema::flat_input::<T>();
+        let required = schema.get("required").and_then(Value::as_array);
+        for (name, field) in
+            schema.get("properties").and_then(Value::as_object).into_iter().flatten()
+        {
+            let required = required.is_some_and(|names| names.iter().any(|n| n == name));
+            self.parameters.push(parameter(name, "query", required, field));
+        }
+        self
+    }
+
+    fn body(mut self, content: Value) -> Self {
+        self.fields.insert("requestBody".into(), json!({ "required": true, "content": content }));
+        self
+    }
+
+    fn takes<T: JsonSchema>(self) -> Self {
+        let schema = self.types.subschema_for::<T>();
+        self.body(json_content(schema))
+    }
+
+    fn takes_image(mut self) -> Self {
+        let length = json!({ "type": "integer", "minimum": 1, "maximum": limits::IMAGE_BYTES_MAX });
+        self.parameters.push(parameter("Content-Length", "header", true, &length));
+        self.body(image_content())
+    }
+
+    fn waits<T: JsonSchema>(mut self, tool: Tool) -> Self {
+        let seconds =
+            json!({ "type": "integer", "minimum": 0, "maximum": limits::WAIT_HEADER_SECONDS_MAX });
+        self.parameters.push(parameter("Loopback-Wait", "header", false, &seconds));
+        self.fields.insert("description".into(), tool.description().into());
+        self.says(tool.title()).takes::<T>().gives::<AgentReply>(200)
+    }
+
+    fn response(mut self, status: u16, content: Value) -> Self {
+        let response = json!({ "description": "Done", "content": content });
+        self.responses.insert(status.to_string(), response);
+        self
+    }
+
+    fn gives<T: JsonSchema>(self, status: u16) -> Self {
+        let schema = self.types.subschema_for::<T>();
+        self.response(status, json_content(schema))
+    }
+
+    fn empty(mut self, status: u16) -> Self {
+        self.responses.insert(status.to_string(), json!({ "description": "Done" }));
+        self
+    }
+
+    fn finish(mut self) -> Value {
+        let problem = json_content(self.types.subschema_for::<Problem>());
+        for (range, description) in [("4XX", "Refused"), ("5XX", "Failed")] {
+            let response = json!({ "description": description, "content": problem });
+            self.responses.insert(range.into(), response);
+        }
+        if let Need::OneOf(levels) = self.route.need() {
+            self.fields.insert("security".into(), json!([{ "bearer": [] }]));
+            self.fields.insert("x-levels".into(), levels.iter().map(Level::as_str).collect());
+        }
+        self.fields.insert("operationId".into(), format!("{:?}", self.route).into());
+        self.fields.insert("parameters".into(), self.parameters.into());
+        self.fields.insert("responses".into(), self.responses.into());
+        self.fields.into()
+    }
+}
+
+fn parameter(name: &str, place: &str, required: bool, schema: &Value) -> Value {
+    json!({ "name": name, "in": place, "required": required, "schema": schema })
+}
+
+fn json_content(mut schema: Schema) -> Value {
+    // Spells "any value" as `{}`, which more tools read than `true`.
+    json!({ JSON: { "schema": schema.ensure_object() } })
+}
+
+fn text_content(media_type: &str) -> Value {
+    json!({ media_type: { "schema": { "type": "string" } } })
+}
+
+fn image_content() -> Value {
+    let bytes = json!({ "schema": { "type": "string", "format": "binary" } });
+    ImageType::ALL.iter().map(|image| (image.as_str(), bytes.clone())).collect()
+}

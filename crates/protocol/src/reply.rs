@@ -1,0 +1,128 @@
+//! What a person says back.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::input::identifier;
+
+crate::named_enum!(Outcome {
+    Answered = "answered",
+    Approved = "approved",
+    ChangesRequested = "changes_requested",
+    FollowUp = "follow_up",
+    Dismissed = "dismissed",
+    Responded = "responded",
+});
+
+crate::named_enum!(Side { Old = "old", New = "new" });
+
+/// A remark on one place in a review. `block` counts from 0.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Comment {
+    pub block: u32,
+    pub file: Option<String>,
+    pub side: Option<Side>,
+    pub line: Option<u32>,
+    pub end_line: Option<u32>,
+    pub quote: Option<String>,
+    #[schemars(length(min = 1))]
+    pub text: String,
+}
+
+/// Words on one briefing point, its resolution, or both.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PointReply {
+    #[schemars(length(min = 1), transform = identifier)]
+    pub point: String,
+    pub text: Option<String>,
+    pub resolved: Option<bool>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "outcome", rename_all = "snake_case")]
+pub enum Reply {
+    Answered {
+        selected: Vec<String>,
+        text: Option<String>,
+        #[schemars(length(max = 5), transform = identifier)]
+        images: Option<Vec<String>>,
+    },
+    Approved {
+        note: Option<String>,
+        #[schemars(length(max = 200))]
+        comments: Option<Vec<Comment>>,
+        #[schemars(length(max = 5), transform = identifier)]
+        images: Option<Vec<String>>,
+    },
+    ChangesRequested {
+        /// May be left out beside comments or images; a one-line count is then stored.
+        #[schemars(length(min = 1))]
+        feedback: Option<String>,
+        #[schemars(length(max = 200))]
+        comments: Option<Vec<Comment>>,
+        #[schemars(length(max = 5), transform = identifier)]
+        images: Option<Vec<String>>,
+    },
+    FollowUp {
+        #[schemars(length(min = 1))]
+        question: String,
+        #[schemars(length(max = 200))]
+        comments: Option<Vec<Comment>>,
+        #[schemars(length(max = 5), transform = identifier)]
+        images: Option<Vec<String>>,
+    },
+    Dismissed {},
+    Responded {
+        #[schemars(length(min = 1))]
+        points: Vec<PointReply>,
+        #[schemars(length(max = 5), transform = identifier)]
+        images: Option<Vec<String>>,
+    },
+}
+
+impl Reply {
+    pub const fn outcome(&self) -> Outcome {
+        match self {
+            Self::Answered { .. } => Outcome::Answered,
+            Self::Approved { .. } => Outcome::Approved,
+            Self::ChangesRequested { .. } => Outcome::ChangesRequested,
+            Self::FollowUp { .. } => Outcome::FollowUp,
+            Self::Dismissed {} => Outcome::Dismissed,
+            Self::Responded { .. } => Outcome::Responded,
+        }
+    }
+
+    pub fn comments(&self) -> &[Comment] {
+        match self {
+            Self::Approved { comments, .. }
+            | Self::ChangesRequested { comments, .. }
+            | Self::FollowUp { comments, .. } => comments.as_deref().unwrap_or_default(),
+            _ => &[],
+        }
+    }
+
+    /// The upload ids of the attached images.
+    pub fn images(&self) -> &[String] {
+        match self {
+            Self::Answered { images, .. }
+            | Self::Approved { images, .. }
+            | Self::ChangesRequested { images, .. }
+            | Self::FollowUp { images, .. }
+            | Self::Responded { images, .. } => images.as_deref().unwrap_or_default(),
+            Self::Dismissed {} => &[],
+        }
+    }
+}
+
+/// Closes an ask whose agent has gone.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct CloseRequest {
+    #[schemars(length(max = 2000))]
+    pub note: Option<String>,
+}

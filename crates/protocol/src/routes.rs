@@ -1,0 +1,116 @@
+//! The one table of routes, and of who may use each. The router serves nothing that is not here,
+//! and a row does not compile without its need. Tools state theirs in [`crate::Tool::need`].
+
+use crate::{Level, Levels};
+
+/// What a route asks of its caller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// No bearer token. The route may check a ticket or a code of its own.
+    Nothing,
+    /// One of these levels.
+    OneOf(Levels),
+}
+
+pub const ADMIN: Levels = Levels::of(Level::Admin);
+pub const EDIT: Levels = ADMIN.and(Level::Edit);
+pub const READ: Levels = EDIT.and(Level::Read);
+pub const AGENT: Levels = ADMIN.and(Level::Agent);
+pub const AGENT_OR_EDIT: Levels = EDIT.and(Level::Agent);
+pub const ANY: Levels = READ.and(Level::Agent);
+
+macro_rules! routes {
+    ($($route:ident $method:ident $path:literal $need:expr;)+) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Route { $($route),+ }
+
+        impl Route {
+            pub const ALL: &[Self] = &[$(Self::$route),+];
+
+            pub const fn method(self) -> &'static str {
+                match self { $(Self::$route => stringify!($method)),+ }
+            }
+
+            /// The path, with `{name}` for each parameter.
+            pub const fn path(self) -> &'static str {
+                match self { $(Self::$route => $path),+ }
+            }
+
+            pub const fn need(self) -> Need {
+                use Need::{Nothing, OneOf};
+                match self { $(Self::$route => $need),+ }
+            }
+        }
+    };
+}
+
+routes! {
+    Mcp             POST   "/mcp"                                        OneOf(AGENT);
+    Reply           POST   "/api/v1/asks/{id}/reply"                     OneOf(EDIT);
+    Ask             GET    "/api/v1/asks/{id}"                           OneOf(READ);
+    Close           POST   "/api/v1/asks/{id}/close"                     OneOf(EDIT);
+    Draft           GET    "/api/v1/asks/{id}/draft"                     OneOf(EDIT);
+    SaveDraft       PUT    "/api/v1/asks/{id}/draft"                     OneOf(EDIT);
+    DropDraft       DELETE "/api/v1/asks/{id}/draft"                     OneOf(EDIT);
+    DeleteAsk       DELETE "/api/v1/asks/{id}"                           OneOf(ADMIN);
+    History         GET    "/api/v1/asks"                                OneOf(READ);
+    Snapshot        GET    "/api/v1/snapshot"                            OneOf(READ);
+    Changes         GET    "/api/v1/changes"                             OneOf(READ);
+    Events          GET    "/api/v1/events"                              OneOf(READ);
+    EventTicket     POST   "/api/v1/events/tickets"                      OneOf(READ);
+    Whoami          GET    "/api/v1/whoami"                              OneOf(ANY);
+    Activity        GET    "/api/v1/activity"                            OneOf(ADMIN);
+
+    AskQuestion     PUT    "/api/v1/agent/questions"                     OneOf(AGENT);
+    RequestReview   PUT    "/api/v1/agent/reviews"                       OneOf(AGENT);
+    AnswerFollowUp  PUT    "/api/v1/agent/follow-ups"                    OneOf(AGENT);
+    SendBriefing    PUT    "/api/v1/agent/briefings"                     OneOf(AGENT);
+    AnswerBriefing  PUT    "/api/v1/agent/briefing-answers"              OneOf(AGENT);
+    OpenInbox       GET    "/api/v1/agent/inbox"                         OneOf(AGENT);
+    AgentUpload     POST   "/api/v1/agent/uploads"                       OneOf(AGENT);
+    WaitForReply    POST   "/api/v1/agent/waits"                         OneOf(AGENT);
+    WithdrawAsk     POST   "/api/v1/agent/withdrawals"                   OneOf(AGENT);
+    ListAsks        GET    "/api/v1/agent/asks"                          OneOf(AGENT);
+
+    Panes           GET    "/api/v1/panes"                               OneOf(AGENT_OR_EDIT);
+    PaneCommand     POST   "/api/v1/panes/{session}/commands"            OneOf(AGENT_OR_EDIT);
+
+    PersonUpload    POST   "/api/v1/uploads"                             OneOf(EDIT);
+    PutUpload       PUT    "/api/v1/uploads/{spaceId}/{token}"           Nothing;
+    File            GET    "/api/v1/files/{uploadId}"                    OneOf(ANY);
+
+    CreateToken     POST   "/api/v1/tokens"                              OneOf(ADMIN);
+    Tokens          GET    "/api/v1/tokens"                              OneOf(ADMIN);
+    RevokeToken     DELETE "/api/v1/tokens/{id}"                         OneOf(ADMIN);
+    CreateSignIn    POST   "/api/v1/sign-ins"                            OneOf(EDIT);
+    RedeemSignIn    POST   "/api/v1/sign-ins/redeem"                     Nothing;
+    SignOut         DELETE "/api/v1/session"                             OneOf(ANY);
+
+    Export          GET    "/api/v1/export"                              OneOf(ADMIN);
+    Import          POST   "/api/v1/import"                              OneOf(ADMIN);
+    ImportFile      PUT    "/api/v1/import/files/{uploadId}"             OneOf(ADMIN);
+    Erase           DELETE "/api/v1/space"                               OneOf(ADMIN);
+
+    OpenApi         GET    "/api/v1/openapi.json"                        Nothing;
+    Resource        GET    "/.well-known/oauth-protected-resource"       Nothing;
+    McpResource     GET    "/.well-known/oauth-protected-resource/mcp"   Nothing;
+    LlmsTxt         GET    "/llms.txt"                                   Nothing;
+    Health          GET    "/healthz"                                    Nothing;
+}
+
+impl Route {
+    /// The values of the path's parameters, still percent-encoded, if `path` is this route's.
+    pub fn parameters(self, path: &str) -> Option<Vec<&str>> {
+        let mut given = path.split('/');
+        let mut values = Vec::new();
+        for expected in self.path().split('/') {
+            let segment = given.next()?;
+            if expected.starts_with('{') && !segment.is_empty() {
+                values.push(segment);
+            } else if expected != segment {
+                return None;
+            }
+        }
+        given.next().is_none().then_some(values)
+    }
+}

@@ -1,0 +1,90 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::{ClosedReason, Pane, Reply, Status, Summary};
+
+crate::named_enum!(WaitState {
+    Replied = "replied",
+    Pending = "pending",
+    Withdrawn = "withdrawn",
+    Expired = "expired",
+    Superseded = "superseded",
+    Abandoned = "abandoned",
+});
+
+impl From<ClosedReason> for WaitState {
+    fn from(reason: ClosedReason) -> Self {
+        match reason {
+            ClosedReason::Withdrawn => Self::Withdrawn,
+            ClosedReason::Expired => Self::Expired,
+            ClosedReason::Superseded => Self::Superseded,
+            ClosedReason::Abandoned => Self::Abandoned,
+        }
+    }
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AgentReply {
+    pub ask_id: String,
+    /// Only `replied` carries a person's decision.
+    pub state: WaitState,
+    pub status: Status,
+    /// Null unless `replied`.
+    #[serialize_always]
+    pub reply: Option<Reply>,
+    /// The length of the thread at that reply, or now.
+    pub turn: u32,
+    /// The ask in the inbox.
+    pub url: String,
+    /// What to do next.
+    pub message: String,
+    /// This call joined an ask that already existed.
+    pub rejoined: Option<bool>,
+    /// An earlier call was handed this same reply.
+    pub redelivered: Option<bool>,
+    pub superseded_by: Option<String>,
+    /// From wait_for_reply: the ids still to wait for.
+    pub remaining: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct InboxLink {
+    pub url: String,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ListedAsk {
+    #[serde(flatten)]
+    pub summary: Summary,
+    pub last_reply: Option<Reply>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct AskList {
+    /// Newest first.
+    pub items: Vec<ListedAsk>,
+    pub message: String,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PaneResult {
+    pub ok: bool,
+    pub message: String,
+    /// For list: the open tabs.
+    pub items: Option<Vec<Pane>>,
+    pub session: Option<String>,
+    /// The ask that is open.
+    pub ask_id: Option<String>,
+    /// The asks that are ticked.
+    pub ask_ids: Option<Vec<String>>,
+    /// The highlighted text.
+    pub text: Option<String>,
+    pub error: Option<String>,
+}
