@@ -1,0 +1,69 @@
+# Every target sets up the tools it needs. PROFILE=dev skips optimisation, for a quick turn round.
+PROFILE ?= release
+TOOLS := scripts/with-tools
+CARGO_TARGET_DIR ?= target
+NODE_TEST := $(TOOLS) node --test --test-concurrency=2
+WASM_CRATES := -p loopback-stock -p loopback-worker
+
+ifeq ($(PROFILE),dev)
+WORKER_FLAGS := --dev --no-opt
+CLI_PROFILE := dev
+CLI_BINARY := $(CARGO_TARGET_DIR)/debug/loopback
+else
+WORKER_FLAGS := --release
+CLI_PROFILE := cli
+CLI_BINARY := $(CARGO_TARGET_DIR)/cli/loopback
+endif
+
+.NOTPARALLEL:
+.PHONY: run build worker inbox cli bundle host dist lint test test-rust test-node crash-test
+
+run: build
+	@dist/bin/loopback start --foreground --welcome
+
+# Leaves dist/bin/loopback and, beside it, the dist/bundle that it serves.
+build: worker inbox bundle cli
+
+worker:
+	$(TOOLS) scripts/build-worker crates/stock $(WORKER_FLAGS)
+
+inbox:
+	$(TOOLS) npm run --silent build --workspace inbox
+
+bundle:
+	$(TOOLS) node scripts/bundle.ts crates/stock/build wrangler.toml dist/bundle
+
+# Renamed into place, because a running binary cannot be written to.
+cli:
+	$(TOOLS) cargo build --package loopback-cli --profile $(CLI_PROFILE)
+	@mkdir -p dist/bin && cp $(CLI_BINARY) dist/bin/loopback.new && mv dist/bin/loopback.new dist/bin/loopback
+
+# The example host's Worker. Serve it with LOOPBACK_BUNDLE=build/host.
+host:
+	$(TOOLS) scripts/build-worker examples/host $(WORKER_FLAGS)
+	$(TOOLS) node scripts/bundle.ts examples/host/build $(firstword $(wildcard examples/host/wrangler.toml) wrangler.toml) build/host
+
+# The npm package, for the platform it is built on.
+dist: build
+	$(TOOLS) npm pack --silent --pack-destination dist
+
+lint:
+	$(TOOLS) cargo fmt --all --check
+	$(TOOLS) cargo clippy --workspace --all-targets -- -D warnings
+	$(TOOLS) cargo clippy $(WASM_CRATES) --target wasm32-unknown-unknown -- -D warnings
+	$(TOOLS) biome ci --error-on-warnings
+	$(TOOLS) tsc
+	$(TOOLS) npm run --silent typecheck --workspace inbox
+
+test: lint test-rust build host test-node
+
+test-rust:
+	$(TOOLS) cargo test --workspace
+
+# Black-box tests of what `build` and `host` left.
+test-node:
+	scripts/need-chromium
+	python=$$(scripts/tool pypi mcp==2.4.1) && LOOPBACK_TEST_PYTHON=$$python/python $(NODE_TEST) 'tests/**/*.test.js'
+
+crash-test: build
+	CRASH_TEST=full $(NODE_TEST) tests/faults/crash.test.js
