@@ -1,0 +1,163 @@
+//! A blocking client for one server.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use ureq::http::{Method, Request, Response, request};
+use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{Agent, AsSendBody, Body};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const RESPONSE_TIMEOUT: Duration = Duration::from_secs(60);
+/// Longer than any wait this command asks for, so only a dead link reaches it.
+const BODY_TIMEOUT: Duration = Duration::from_secs(120);
+
+#[derive(Clone)]
+pub struct Api {
+    pub origin: String,
+    token: String,
+    agent: Agent,
+}
+
+/// The server answered, and said no.
+#[derive(Debug, Deserialize)]
+pub struct Refusal {
+    #[serde(skip)]
+    pub status: u16,
+    pub code: String,
+    pub message: String,
+}
+
+/// No whole answer came. The same request may work later.
+#[derive(Debug)]
+pub struct Unreachable(pub String);
+
+impl Api {
+    pub fn new(origin: &str, token: &str) -> Self {
+        let tls = TlsConfig::builder()
+            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+            .root_certs(RootCerts::PlatformVerifier)
+            .build();
+        let mut config = Agent::config_builder()
+            .user_agent(concat!("loopback/", env!("CARGO_PKG_VERSION")))
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .tls_config(tls)
+            .timeout_connect(Some(CONNECT_TIMEOUT))
+            .timeout_recv_response(Some(RESPONSE_TIMEOUT))
+            .timeout_recv_body(Some(BODY_TIMEOUT));
+        // A proxy would see the token of any request that is not encrypted.
+        if !origin.starts_with("https:") {
+            config = config.proxy(None);
+        }
+        Self { origin: origin.to_owned(), token: token.to_owned(), agent: config.build().into() }
+    }
+
+    pub fn with_token(&self, token: &str) -> Self {
+        Self { token: token.to_owned(), ..self.clone() }
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        self.json(self.send(self.route(Method::GET, path), ())?)
+    }
+
+    pub fn post<T: DeserializeOwned>(&self, path: &str, body: &Value) -> Result<T> {
+        self.send_json(Method::POST, path, body)
+    }
+
+    pub fn send_json<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        body: &Value,
+    ) -> Result<T> {
+        let request = self.route(method, path).header("Content-Type", "application/json");
+        self.json(self.send(request, body.to_string())?)
+    }
+
+    pub fn delete(&self, path: &str) -> Result<()> {
+        self.send(self.route(Method::DELETE, path), ()).map(drop)
+    }
+
+    /// A request for `path` under `/api/v1`.
+    pub fn route(&self, method: Method, path: &str) -> request::Builder {
+        self.at_root(method, &format!("/api/v1{path}"))
+    }
+
+    pub fn at_root(&self, method: Method, path: &str) -> request::Builder {
+        let request = Request::builder().method(method).uri(format!("{}{path}", self.origin));
+        request.header("Authorization", format!("Bearer {}", self.token))
+    }
+
+    /// Sends a request; any status but a success is an error.
+    pub fn send(&self, request: request::Builder, body: impl AsSendBody) -> Result<Response<Body>> {
+        let response = self.exchange(request, body)?;
+        if response.status().is_success() { Ok(response) } else { Err(self.failure(response)) }
+    }
+
+    /// Sends a request, leaving the status to the caller.
+    pub fn exchange(
+        &self,
+        request: request::Builder,
+        body: impl AsSendBody,
+    ) -> Result<Response<Body>> {
+        let request =
+            request.body(body).context("the server's address or the token is malformed")?;
+        self.agent.run(request).map_err(|error| self.unreachable(error))
+    }
+
+    pub fn unreachable(&self, cause: impl fmt::Display) -> anyhow::Error {
+        Unreachable(format!("no answer from {}: {cause}", self.origin)).into()
+    }
+
+    pub fn json<T: DeserializeOwned>(&self, mut response: Response<Body>) -> Result<T> {
+        let bytes = response.body_mut().read_to_vec().map_err(|error| self.unreachable(error))?;
+        serde_json::from_slice(&bytes).map_err(|error| match error.is_eof() {
+            true => self.unreachable("the response was cut short"),
+            false => anyhow::anyhow!("{} did not answer as Loopback does: {error}", self.origin),
+        })
+    }
+
+    pub fn failure(&self, mut response: Response<Body>) -> anyhow::Error {
+        let status = response.status();
+        let body = response.body_mut().read_to_vec().unwrap_or_default();
+        match serde_json::from_slice::<Refusal>(&body) {
+            Ok(refusal) => Refusal { status: status.as_u16(), ..refusal }.into(),
+            // A proxy in front of a server that is restarting.
+            Err(_) if status.is_server_error() => self.unreachable(status),
+            Err(_) => anyhow::anyhow!("{} did not answer as Loopback does: {status}", self.origin),
+        }
+    }
+}
+
+/// The status with which the server refused, if that is what `error` is.
+pub fn refused_with(error: &anyhow::Error) -> Option<u16> {
+    error.downcast_ref::<Refusal>().map(|refusal| refusal.status)
+}
+
+/// `text` as one path segment or query value.
+pub fn encoded(text: &str) -> impl fmt::Display {
+    const RESERVED: &percent_encoding::AsciiSet =
+        &percent_encoding::NON_ALPHANUMERIC.remove(b'-').remove(b'_');
+    percent_encoding::utf8_percent_encode(text, RESERVED)
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} ({})", self.message, self.code)
+    }
+}
+
+impl fmt::Display for Unreachable {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Refusal {}
+impl std::error::Error for Unreachable {}

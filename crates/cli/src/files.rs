@@ -1,0 +1,40 @@
+//! Files that only their owner can read, replaced whole or not at all.
+
+use std::fs::{self, DirBuilder};
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use tempfile::NamedTempFile;
+
+pub fn create_private_dir(dir: &Path) -> Result<()> {
+    let created = DirBuilder::new().recursive(true).mode(0o700).create(dir);
+    created.with_context(|| format!("cannot create {}", dir.display()))
+}
+
+/// A private file beside `path`, to be renamed onto it once it is whole.
+pub fn stage(path: &Path) -> Result<NamedTempFile> {
+    let dir = path.parent().unwrap_or(path);
+    create_private_dir(dir)?;
+    NamedTempFile::new_in(dir).with_context(|| format!("cannot write in {}", dir.display()))
+}
+
+pub fn write_private(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    let mut staged = stage(path)?;
+    let written = staged.write_all(contents.as_ref()).and_then(|()| Ok(staged.persist(path)?));
+    written.map(drop).with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn read_if_present(path: &Path) -> Result<Option<String>> {
+    match fs::read_to_string(path) {
+        Ok(text) => Ok(Some(text)),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error).with_context(|| format!("cannot read {}", path.display())),
+    }
+}
+
+/// The one value that a file holds, if it holds any.
+pub fn read_value(path: &Path) -> Result<Option<String>> {
+    Ok(read_if_present(path)?.map(|text| text.trim().to_owned()).filter(|value| !value.is_empty()))
+}

@@ -1,0 +1,58 @@
+//! Where a local server keeps its state.
+
+use std::path::{self, PathBuf};
+
+use anyhow::{Context, Result};
+
+/// One server's data folder.
+#[derive(Clone)]
+pub struct Home {
+    pub dir: PathBuf,
+}
+
+impl Home {
+    pub fn locate(chosen: Option<PathBuf>) -> Result<Self> {
+        let dir = chosen
+            .or_else(|| path_setting("LOOPBACK_HOME"))
+            .or_else(|| Some(dirs::data_local_dir()?.join("loopback")))
+            .context("there is no home folder; set LOOPBACK_HOME")?;
+        Ok(Self { dir: path::absolute(dir)? })
+    }
+
+    /// The admin token that the server made for itself.
+    pub fn token(&self) -> PathBuf {
+        self.dir.join("token")
+    }
+
+    /// The port that agents were told, so that a restart serves on it again.
+    pub fn port(&self) -> PathBuf {
+        self.dir.join("port")
+    }
+
+    /// Locked for as long as the server or its workerd lives.
+    pub fn lock(&self) -> PathBuf {
+        self.dir.join("lock")
+    }
+
+    pub fn runtime(&self) -> PathBuf {
+        self.dir.join("runtime.json")
+    }
+
+    /// Present when the server was last stopped on purpose.
+    pub fn stopped(&self) -> PathBuf {
+        self.dir.join("stopped")
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.dir.join("server.log")
+    }
+}
+
+/// An environment variable, trimmed; blank counts as unset.
+pub fn setting(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+pub fn path_setting(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}

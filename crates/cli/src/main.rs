@@ -1,0 +1,52 @@
+//! The `loopback` command. It knows the server only as a bundle to run and an HTTP API to call.
+
+mod api;
+mod files;
+mod home;
+mod secret;
+mod server;
+mod target;
+mod terminal;
+mod verbs;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::home::Home;
+use crate::verbs::Verb;
+
+/// The one place where AI agents ask, and you answer.
+#[derive(Parser)]
+#[command(
+    name = "loopback",
+    version,
+    after_help = "\
+Examples:
+  loopback open                      Start the server if need be and sign in to the inbox
+  loopback connect claude-code       Let an agent ask
+  loopback ask 'Deploy?' -o Yes -o No
+
+Environment:
+  LOOPBACK_HOME                      Where state is kept
+  LOOPBACK_URL, LOOPBACK_TOKEN       Use this server, with this credential, instead of the local one"
+)]
+struct Cli {
+    /// The local server's data folder [default: LOOPBACK_HOME, or the platform's data folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    data: Option<PathBuf>,
+    #[command(subcommand)]
+    verb: Verb,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    match Home::locate(cli.data).and_then(|home| cli.verb.run(&home)) {
+        Ok(code) => code,
+        Err(error) => {
+            terminal::note(format_args!("{error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! workerd's configuration, derived from the bundle's `wrangler.json`.
+//!
+//! workerd can serve that file itself, but then settings would have to be written into it, and the Worker could
+//! never reach a key set or a webhook on a private address. Here settings are only named, and read from the
+//! environment, so the file holds no secret.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+
+use super::bundle::{Assets, Bundle};
+use super::settings::Settings;
+use crate::files;
+use crate::home::Home;
+
+/// Writes the configuration, and the folders it names, into `home`.
+pub fn write(home: &Home, bundle: &Bundle, settings: &Settings) -> Result<PathBuf> {
+    let manifest = &bundle.manifest;
+    let mut services = vec![
+        worker(bundle, settings)?,
+        // workerd's cluster mode looks for this name.
+        disk("do-storage", &home.dir.join("spaces"))?,
+        format!(
+            r#"(name = "internet", network = (allow = {}, tlsOptions = (trustBrowserCas = true)))"#,
+            list(settings.reachable.iter().map(text))
+        ),
+    ];
+    if !manifest.r2_buckets.is_empty() {
+        services.extend([
+            disk("r2-storage", &home.dir.join("files"))?,
+            r#"(name = "r2-blobs", bucket = (path = "r2", localDisk = "r2-storage"))"#.to_owned(),
+            format!(
+                r#"(name = "r2", worker = (compatibilityDate = {}, modules = [(name = "r2.js", bundled = "/workerd/r2.js")], bindings = [(name = "BLOBS", service = "r2-blobs")]))"#,
+                text(&manifest.compatibility_date)
+            ),
+        ]);
+    }
+    if let Some(assets) = &manifest.assets {
+        services.push(asset_router(&bundle.dir, assets)?);
+    }
+    let entry = if manifest.assets.is_some() { "assets" } else { "worker" };
+    let config = format!(
+        r#"# Written by `loopback start` each time it runs.
+using Workerd = import "/workerd/workerd.capnp";
+const config :Workerd.Config = (
+services = {},
+sockets = [(name = "http", http = (), service = "{entry}")]);
+"#,
+        list(services)
+    );
+    let path = home.dir.join("workerd.capnp");
+    files::write_private(&path, config)?;
+    Ok(path)
+}
+
+fn worker(bundle: &Bundle, settings: &Settings) -> Result<String> {
+    let manifest = &bundle.manifest;
+    let objects = &manifest.durable_objects.bindings;
+    let binding = |name: &str, value: String| format!("(name = {}, {value})", text(name));
+
+    let from_environment = settings
+        .variables
+        .keys()
+        .map(|name| binding(name, format!("fromEnvironment = {}", text(name))));
+    let vars = manifest.vars.iter().filter(|(name, _)| !settings.variables.contains_key(*name));
+    let vars =
+        vars.map(|(name, value)| binding(name, format!("json = {}", text(value.to_string()))));
+    let namespaces = objects.iter().map(|object| {
+        binding(&object.name, format!("durableObjectNamespace = {}", text(&object.class_name)))
+    });
+    let buckets = manifest.r2_buckets.iter().map(|bucket| {
+        let props = text(json!({ "bucket": bucket.bucket_name }).to_string());
+        binding(&bucket.binding, format!(r#"r2Bucket = (name = "r2", props = (json = {props}))"#))
+    });
+    let assets = manifest.assets.iter().filter_map(|assets| assets.binding.as_ref());
+    let assets = assets.map(|name| {
+        binding(name, r#"service = (name = "assets", entrypoint = "AssetWorker")"#.to_owned())
+    });
+
+    // The key is the one that wrangler would choose. Object ids, and so file names and tokens, derive from it.
+    let classes = objects.iter().map(|object| {
+        let key = text(format!("{}-{}", manifest.name, object.class_name));
+        format!("(className = {}, uniqueKey = {key}, enableSql = true)", text(&object.class_name))
+    });
+    Ok(format!(
+        r#"(name = "worker", worker = (compatibilityDate = {}, compatibilityFlags = {}, modules = {}, bindings = {}, durableObjectNamespaces = {}, durableObjectStorage = (localDisk = "do-storage")))"#,
+        text(&manifest.compatibility_date),
+        list(manifest.compatibility_flags.iter().map(text)),
+        list(modules(bundle)?),
+        list(from_environment.chain(vars).chain(namespaces).chain(buckets).chain(assets)),
+        list(classes),
+    ))
+}
+
+/// The main module and the Wasm beside it. Their paths start at the bundle, which is workerd's import path.
+fn modules(bundle: &Bundle) -> Result<Vec<String>> {
+    let main = &bundle.manifest.main;
+    let module = |kind: &str, path: &Path| {
+        let name = text(path.file_name().unwrap_or_default().to_string_lossy());
+        format!("(name = {name}, {kind} = embed {})", text(format!("/{}", path.display())))
+    };
+    let mut modules = vec![module("esModule", main)];
+    let dir = bundle.dir.join(main.with_file_name(""));
+    for entry in fs::read_dir(&dir).with_context(|| format!("cannot read {}", dir.display()))? {
+        let path = main.with_file_name(entry?.file_name());
+        if path.extension().is_some_and(|extension| extension == "wasm") {
+            modules.push(module("wasm", &path));
+        }
+    }
+    Ok(modules)
+}
+
+fn asset_router(bundle_dir: &Path, assets: &Assets) -> Result<String> {
+    let dir = bundle_dir.join(&assets.directory);
+    let mut routing = assets.routing.clone();
+    for (field, file) in
+        [("headers", "_headers"), ("redirects", "_redirects"), ("ignore", ".assetsignore")]
+    {
+        if let Some(rules) = files::read_if_present(&dir.join(file))? {
+            routing.insert(field.to_owned(), rules.into());
+        }
+    }
+    Ok(format!(
+        r#"(name = "assets", assets = (path = {}, config = {}, userWorker = "worker"))"#,
+        text(dir.to_string_lossy()),
+        text(Value::Object(routing).to_string())
+    ))
+}
+
+fn disk(name: &str, dir: &Path) -> Result<String> {
+    files::create_private_dir(dir)?;
+    Ok(format!(
+        "(name = {}, disk = (path = {}, writable = true))",
+        text(name),
+        text(dir.to_string_lossy())
+    ))
+}
+
+/// A Cap'n Proto string literal.
+fn text(value: impl AsRef<str>) -> String {
+    format!("\"{}\"", value.as_ref().as_bytes().escape_ascii())
+}
+
+fn list(items: impl IntoIterator<Item = String>) -> String {
+    format!("[{}]", items.into_iter().collect::<Vec<_>>().join(",\n"))
+}

@@ -1,0 +1,232 @@
+//! How a command finds the local server and knows that it is the real one.
+//!
+//! A pid or a port in a file proves nothing, since both are reused. The server listens on a second loopback port and
+//! keeps a key in its private runtime file; each side signs the caller's fresh challenge with that key. No process is
+//! ever signalled by its pid.
+
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use ring::hmac;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::api::Api;
+use crate::home::Home;
+use crate::{files, secret};
+
+const EXCHANGE_TIMEOUT: Duration = Duration::from_secs(10);
+const LONGEST_MESSAGE: u64 = 16 * 1024;
+/// How long another server may take to start, or to die, on a busy machine.
+const LOCK_PATIENCE: Duration = Duration::from_secs(60);
+pub const POLL: Duration = Duration::from_millis(10);
+
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Status {
+    pub url: String,
+    pub pid: u32,
+    pub version: String,
+    pub data: PathBuf,
+    pub started_at: String,
+    pub own_token: bool,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub struct Activity {
+    pub pages: u64,
+    pub waits: u64,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Runtime {
+    pid: u32,
+    url: String,
+    control_port: u16,
+    key: String,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+enum Action {
+    Identify,
+    Activity,
+    Stop,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Request {
+    action: Action,
+    challenge: String,
+    proof: String,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Answer {
+    status: Status,
+    activity: Option<Activity>,
+    proof: String,
+}
+
+/// The server that holds `home`, if one is serving. A runtime file that no server holds is removed.
+pub fn find(home: &Home) -> Result<Option<Status>> {
+    Ok(call(home, Action::Identify)?.map(|answer| answer.status))
+}
+
+/// Who is attached, if the server runs and can tell.
+pub fn activity(home: &Home) -> Result<Option<Activity>> {
+    Ok(call(home, Action::Activity)?.and_then(|answer| answer.activity))
+}
+
+/// Stops the server and waits until it has gone.
+pub fn stop(home: &Home) -> Result<()> {
+    let Some(stopping) = call(home, Action::Stop)? else { return Ok(()) };
+    let deadline = Instant::now() + LOCK_PATIENCE;
+    while try_lock(home)?.is_none()
+        && find(home)?.is_none_or(|status| status.pid == stopping.status.pid)
+    {
+        ensure!(
+            Instant::now() < deadline,
+            "the server was told to stop but still holds {}",
+            home.dir.display()
+        );
+        thread::sleep(POLL);
+    }
+    Ok(())
+}
+
+/// Takes `home` for a new server. Of several that try at once, one succeeds and the others learn its address.
+pub fn claim(home: &Home) -> Result<File> {
+    files::create_private_dir(&home.dir)?;
+    let deadline = Instant::now() + LOCK_PATIENCE;
+    loop {
+        if let Some(lock) = try_lock(home)? {
+            let _ = fs::remove_file(home.runtime());
+            return Ok(lock);
+        }
+        if let Some(status) = find(home)? {
+            bail!("a server for {} is already running at {}", home.dir.display(), status.url);
+        }
+        ensure!(
+            Instant::now() < deadline,
+            "{} is locked by a process that does not answer",
+            home.lock().display()
+        );
+        thread::sleep(POLL);
+    }
+}
+
+/// Answers other commands from now on. `admin` is used to see who is attached.
+pub fn listen(
+    home: &Home,
+    status: Status,
+    admin: Option<Api>,
+    on_stop: impl Fn() + Send + Sync + 'static,
+) -> Result<()> {
+    let listener =
+        TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("cannot open a control port")?;
+    let runtime = Runtime {
+        pid: status.pid,
+        url: status.url.clone(),
+        control_port: listener.local_addr()?.port(),
+        key: secret::random()?,
+    };
+    files::write_private(&home.runtime(), serde_json::to_string(&runtime)?)?;
+
+    let answer = Arc::new(move |stream: TcpStream| -> Result<()> {
+        let Request { action, challenge, proof } = receive(&stream)?;
+        runtime.verify(&format!("{action:?}"), &challenge, &proof)?;
+        let activity = match (action, &admin) {
+            (Action::Activity, Some(admin)) => admin.get("/activity").ok(),
+            _ => None,
+        };
+        send(
+            &stream,
+            &Answer { status: status.clone(), activity, proof: runtime.sign("answer", &challenge) },
+        )?;
+        if let Action::Stop = action {
+            on_stop();
+        }
+        Ok(())
+    });
+    thread::spawn(move || {
+        for stream in listener.incoming().flatten() {
+            let answer = Arc::clone(&answer);
+            thread::spawn(move || answer(stream));
+        }
+    });
+    Ok(())
+}
+
+fn call(home: &Home, action: Action) -> Result<Option<Answer>> {
+    let Ok(runtime) = fs::read(home.runtime()) else { return Ok(None) };
+    if let Some(_lock) = try_lock(home)? {
+        let _ = fs::remove_file(home.runtime());
+        return Ok(None);
+    }
+    Ok(serde_json::from_slice::<Runtime>(&runtime)
+        .ok()
+        .and_then(|runtime| runtime.exchange(action).ok()))
+}
+
+fn try_lock(home: &Home) -> Result<Option<File>> {
+    let failed = || format!("cannot lock {}", home.lock().display());
+    let file = OpenOptions::new()
+        .create(true)
+        .append(true)
+        .mode(0o600)
+        .open(home.lock())
+        .with_context(failed)?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(error)) => Err(error).with_context(failed),
+    }
+}
+
+impl Runtime {
+    fn exchange(&self, action: Action) -> Result<Answer> {
+        let stream = TcpStream::connect((Ipv4Addr::LOCALHOST, self.control_port))?;
+        let challenge = secret::random()?;
+        let proof = self.sign(&format!("{action:?}"), &challenge);
+        send(&stream, &Request { action, challenge: challenge.clone(), proof })?;
+        let answer: Answer = receive(&stream)?;
+        self.verify("answer", &challenge, &answer.proof)?;
+        Ok(answer)
+    }
+
+    fn sign(&self, purpose: &str, challenge: &str) -> String {
+        hex::encode(hmac::sign(&self.signing_key(), format!("{purpose} {challenge}").as_bytes()))
+    }
+
+    fn verify(&self, purpose: &str, challenge: &str, proof: &str) -> Result<()> {
+        let verdict = hmac::verify(
+            &self.signing_key(),
+            format!("{purpose} {challenge}").as_bytes(),
+            &hex::decode(proof)?,
+        );
+        verdict.ok().context("the proof is wrong")
+    }
+
+    fn signing_key(&self) -> hmac::Key {
+        hmac::Key::new(hmac::HMAC_SHA256, self.key.as_bytes())
+    }
+}
+
+fn send(mut stream: &TcpStream, message: &impl Serialize) -> Result<()> {
+    Ok(stream.write_all((serde_json::to_string(message)? + "\n").as_bytes())?)
+}
+
+fn receive<T: DeserializeOwned>(stream: &TcpStream) -> Result<T> {
+    stream.set_read_timeout(Some(EXCHANGE_TIMEOUT))?;
+    let mut line = String::new();
+    BufReader::new(stream.take(LONGEST_MESSAGE)).read_line(&mut line)?;
+    Ok(serde_json::from_str(&line)?)
+}

@@ -1,0 +1,65 @@
+//! The local server: a supervising process, the workerd that it runs, and how other commands find it.
+
+pub mod bundle;
+mod config;
+mod control;
+mod detach;
+pub mod registry;
+mod settings;
+mod supervisor;
+mod watch;
+pub mod workerd;
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+
+pub use control::{Activity, Status, activity, find, stop};
+pub use detach::{ensure_running, start_detached};
+pub use supervisor::serve;
+
+#[derive(Args, Clone, Default)]
+pub struct Options {
+    /// The port, or 0 for any free one [default: the last one used, at first 4747]
+    #[arg(long)]
+    pub port: Option<u16>,
+    /// The address to bind [default: 127.0.0.1]
+    #[arg(long, value_name = "ADDRESS")]
+    pub host: Option<String>,
+    /// Stop after this long with no page open and no agent waiting
+    #[arg(long, value_name = "MINUTES", value_parser = minutes)]
+    pub idle: Option<Duration>,
+    /// Stop when this process ends
+    #[arg(long, value_name = "PID", value_parser = clap::value_parser!(i32).range(1..))]
+    pub owner_pid: Option<i32>,
+    /// Join workerd's experimental cluster, listening for peers here. Needs WORKERD_CLUSTER_BUCKET and _KEY
+    #[arg(long, value_name = "HOST:PORT")]
+    pub cluster_addr: Option<String>,
+    /// Where peers reach this instance, if not at --cluster-addr
+    #[arg(long, value_name = "HOST:PORT", requires = "cluster_addr")]
+    pub cluster_advertise: Option<String>,
+}
+
+impl Options {
+    /// The options as a command line would give them.
+    fn arguments(&self) -> Vec<String> {
+        [
+            ("port", self.port.map(|port| port.to_string())),
+            ("host", self.host.clone()),
+            ("idle", self.idle.map(|idle| (idle.as_secs_f64() / 60.0).to_string())),
+            ("owner-pid", self.owner_pid.map(|pid| pid.to_string())),
+            ("cluster-addr", self.cluster_addr.clone()),
+            ("cluster-advertise", self.cluster_advertise.clone()),
+        ]
+        .into_iter()
+        .filter_map(|(name, value)| Some(format!("--{name}={}", value?)))
+        .collect()
+    }
+}
+
+fn minutes(text: &str) -> Result<Duration> {
+    let minutes: f64 = text.trim().parse()?;
+    ensure!(minutes > 0.0, "give a number of minutes above 0");
+    Ok(Duration::try_from_secs_f64(minutes * 60.0)?)
+}

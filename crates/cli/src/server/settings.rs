@@ -1,0 +1,125 @@
+//! What the Worker is told: this process's `LOOPBACK_*` variables, and what only a local server knows.
+
+use std::collections::BTreeMap;
+use std::net::{IpAddr, ToSocketAddrs};
+
+use anyhow::{Result, ensure};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use ureq::http::Uri;
+
+use super::Options;
+use crate::home::{Home, setting};
+use crate::{files, secret};
+
+const FOR_THIS_COMMAND: [&str; 4] =
+    ["LOOPBACK_HOME", "LOOPBACK_URL", "LOOPBACK_BUNDLE", "LOOPBACK_WORKERD"];
+const GATES: [&str; 3] = ["LOOPBACK_TOKEN", "LOOPBACK_TOKENS", "LOOPBACK_JWKS_URL"];
+const STORED_TOKEN_PREFIX: &str = "lb_";
+/// macOS reports no hard limit on open files, yet may refuse a soft one above this.
+const FILES_WHEN_UNLIMITED: u64 = 10_240;
+
+pub struct Settings {
+    pub variables: BTreeMap<String, String>,
+    /// The networks that the Worker may call, in workerd's notation.
+    pub reachable: Vec<String>,
+    /// Whether the gate is the token in the data folder.
+    pub own_token: bool,
+}
+
+impl Settings {
+    pub fn gather(home: &Home, options: &Options, bound: IpAddr) -> Result<Self> {
+        let mut variables: BTreeMap<String, String> = std::env::vars_os()
+            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+            .filter(|(name, _)| {
+                name.starts_with("LOOPBACK_") && !FOR_THIS_COMMAND.contains(&name.as_str())
+            })
+            .filter(|(name, value)| name != "LOOPBACK_TOKEN" || !is_client_credential(value))
+            .collect();
+
+        let own_token = GATES
+            .iter()
+            .all(|gate| variables.get(*gate).is_none_or(|value| value.trim().is_empty()));
+        if own_token {
+            ensure!(
+                options.cluster_addr.is_none(),
+                "every instance of a cluster needs the same gate, so set LOOPBACK_TOKEN or another"
+            );
+            variables.retain(|name, _| !GATES.contains(&name.as_str()));
+            variables.insert("LOOPBACK_TOKEN".to_owned(), kept_token(home)?);
+        }
+
+        let bound = if bound.is_ipv6() { format!("[{bound}]") } else { bound.to_string() };
+        let hosts: Vec<_> = [bound]
+            .into_iter()
+            .chain(options.host.clone())
+            .chain(setting("LOOPBACK_ALLOWED_HOSTS"))
+            .collect();
+        variables.insert("LOOPBACK_ALLOWED_HOSTS".to_owned(), hosts.join(","));
+        let waits = waits_within(raise_file_limit());
+        for (name, default) in
+            [("LOOPBACK_PLAN", "paid".to_owned()), ("LOOPBACK_MAX_WAITS", waits.to_string())]
+        {
+            variables.insert(name.to_owned(), setting(name).unwrap_or(default));
+        }
+        Ok(Self { variables, reachable: reachable(), own_token })
+    }
+
+    /// A credential at the admin level. The JWT gate has none to give.
+    pub fn admin_token(&self) -> Option<String> {
+        let single = self.variables.get("LOOPBACK_TOKEN").map(|token| token.trim().to_owned());
+        single.filter(|token| !token.is_empty()).or_else(|| {
+            let tokens: BTreeMap<String, String> =
+                serde_json::from_str(self.variables.get("LOOPBACK_TOKENS")?).ok()?;
+            tokens.into_values().next()
+        })
+    }
+}
+
+/// An agent's token, or another server's, must not become this server's admin token.
+fn is_client_credential(token: &str) -> bool {
+    token.split_whitespace().any(|word| word.starts_with(STORED_TOKEN_PREFIX))
+        || setting("LOOPBACK_URL").is_some()
+}
+
+fn kept_token(home: &Home) -> Result<String> {
+    if let Some(token) = files::read_value(&home.token())? {
+        return Ok(token);
+    }
+    let token = secret::random()?;
+    files::write_private(&home.token(), &token)?;
+    Ok(token)
+}
+
+/// Public addresses, the key set's own, and private ones only when the operator admits them.
+fn reachable() -> Vec<String> {
+    let mut networks = vec!["public".to_owned()];
+    if setting("LOOPBACK_ALLOW_PRIVATE_ENDPOINTS")
+        .is_some_and(|value| value.eq_ignore_ascii_case("true"))
+    {
+        networks.push("private".to_owned());
+    } else if let Some(uri) = setting("LOOPBACK_JWKS_URL").and_then(|url| url.parse::<Uri>().ok()) {
+        let addresses =
+            format!("{}:0", uri.host().unwrap_or_default()).to_socket_addrs().into_iter().flatten();
+        networks.extend(addresses.map(|address| {
+            format!("{}/{}", address.ip(), if address.is_ipv4() { 32 } else { 128 })
+        }));
+    }
+    networks
+}
+
+/// workerd leaves its soft limit alone, and exits when it runs out of files. It inherits ours.
+fn raise_file_limit() -> u64 {
+    let limit = getrlimit(Resource::Nofile);
+    let wanted =
+        limit.maximum.unwrap_or(FILES_WHEN_UNLIMITED).max(limit.current.unwrap_or_default());
+    match setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit }) {
+        Ok(()) => wanted,
+        Err(_) => limit.current.unwrap_or(wanted),
+    }
+}
+
+/// A connection costs workerd two files. The reserve is for databases, pages and calls that do not wait.
+fn waits_within(file_limit: u64) -> u64 {
+    let reserve = (file_limit / 2).min(2048);
+    (file_limit - reserve) / 2
+}

@@ -1,0 +1,226 @@
+//! The process behind `loopback start`: it holds the port and the data folder, and keeps one workerd running.
+
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use signal_hook::consts::{SIGCHLD, SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+use time::OffsetDateTime;
+use time::format_description::well_known::Rfc3339;
+
+use super::settings::Settings;
+use super::watch::{self, Owner};
+use super::workerd::{Launcher, Workerd};
+use super::{Options, Status, control, registry};
+use crate::api::Api;
+use crate::home::Home;
+use crate::{files, terminal};
+
+const DEFAULT_HOST: &str = "127.0.0.1";
+const DEFAULT_PORT: u16 = 4747;
+/// How long a killed server's port may stay taken after its lock is free.
+const PORT_PATIENCE: Duration = Duration::from_millis(500);
+/// workerd would drain a waiting agent for ever. Whatever it acknowledged is on disk, so it can be killed.
+const DRAIN: Duration = Duration::from_secs(1);
+const CLUSTER_DRAIN: Duration = Duration::from_millis(4500);
+const SHORTEST_RESTART_PAUSE: Duration = Duration::from_millis(50);
+const LONGEST_RESTART_PAUSE: Duration = Duration::from_secs(5);
+
+enum Event {
+    Serving,
+    ChildChanged,
+    Stop(&'static str),
+}
+
+struct Supervisor<'a> {
+    launcher: Launcher<'a>,
+    listener: TcpListener,
+    lock: &'a File,
+    sender: Sender<Event>,
+    events: Receiver<Event>,
+}
+
+/// Serves until told to stop. `announce` is called once requests are answered, with an admin client if the gate has one.
+pub fn serve(
+    home: &Home,
+    options: &Options,
+    announce: impl FnOnce(&Status, Option<Api>),
+) -> Result<()> {
+    let owner = options.owner_pid.map(Owner::new).transpose()?;
+    let lock = control::claim(home)?;
+    let listener = bind(home, options)?;
+    // The standard library's backlog is too short for thousands of agents rejoining at once. The system caps this.
+    rustix::net::listen(&listener, i32::MAX)?;
+    let address = listener.local_addr()?;
+    let settings = Settings::gather(home, options, address.ip())?;
+    ensure!(
+        options.idle.is_none() || settings.admin_token().is_some(),
+        "--idle needs an admin token to see who is attached, and this gate has none"
+    );
+    let (sender, events) = mpsc::channel();
+    forward_signals(sender.clone())?;
+    let launcher = Launcher::prepare(home, &settings, options)?;
+    let stop = |reason| {
+        let sender = sender.clone();
+        move || drop(sender.send(Event::Stop(reason)))
+    };
+
+    let supervisor = Supervisor { launcher, listener, lock: &lock, sender: sender.clone(), events };
+    let outcome = supervisor.run(
+        if options.cluster_addr.is_some() { CLUSTER_DRAIN } else { DRAIN },
+        home,
+        || {
+            let status = describe(home, address, &settings)?;
+            let admin = settings.admin_token().map(|token| Api::new(&status.url, &token));
+            files::write_private(&home.port(), address.port().to_string())?;
+            let _ = fs::remove_file(home.stopped());
+            // A server whose user has no home folder is only missing from `loopback list`.
+            let _ = registry::add(home);
+            control::listen(home, status.clone(), admin.clone(), stop("asked to"))?;
+            if let Some(owner) = owner {
+                when(move || owner.wait_until_gone(), stop("its owner ended"));
+            }
+            if let Some((admin, limit)) = admin.clone().zip(options.idle) {
+                when(move || watch::wait_until_idle(&admin, limit), stop("idle"));
+            }
+            announce(&status, admin);
+            Ok(())
+        },
+    );
+    registry::remove(home);
+    outcome
+}
+
+impl Supervisor<'_> {
+    fn run(
+        self,
+        drain: Duration,
+        home: &Home,
+        on_first_serving: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let mut on_first_serving = Some(on_first_serving);
+        let mut workerd = self.spawn()?;
+        let mut spawned_at = Instant::now();
+        let mut pause = SHORTEST_RESTART_PAUSE;
+        let reason = loop {
+            match self.events.recv()? {
+                Event::Stop(reason) => break reason,
+                Event::Serving => on_first_serving.take().map_or(Ok(()), |announce| announce())?,
+                Event::ChildChanged => {
+                    let Some(exit) = workerd.exit_status()? else { continue };
+                    if on_first_serving.is_some() {
+                        bail!("workerd ended before it served ({exit})");
+                    }
+                    let crash_loop = spawned_at.elapsed() < LONGEST_RESTART_PAUSE;
+                    pause = if crash_loop {
+                        LONGEST_RESTART_PAUSE.min(pause * 2)
+                    } else {
+                        SHORTEST_RESTART_PAUSE
+                    };
+                    terminal::note(format_args!("workerd ended ({exit}); starting it again"));
+                    if let Some(reason) = self.stop_within(pause) {
+                        break reason;
+                    }
+                    workerd = self.spawn()?;
+                    spawned_at = Instant::now();
+                }
+            }
+        };
+
+        terminal::note(format_args!("stopping ({reason})"));
+        let _ = fs::write(home.stopped(), "");
+        let _ = fs::remove_file(home.runtime());
+        drop(self.listener);
+        workerd.drain()?;
+        let deadline = Instant::now() + drain;
+        while workerd.exit_status()?.is_none() && next_before(&self.events, deadline).is_some() {}
+        Ok(())
+    }
+
+    fn spawn(&self) -> Result<Workerd> {
+        let sender = self.sender.clone();
+        self.launcher.spawn(&self.listener, self.lock, move || drop(sender.send(Event::Serving)))
+    }
+
+    /// Pauses, unless a reason to stop comes first.
+    fn stop_within(&self, pause: Duration) -> Option<&'static str> {
+        let deadline = Instant::now() + pause;
+        loop {
+            if let Event::Stop(reason) = next_before(&self.events, deadline)? {
+                return Some(reason);
+            }
+        }
+    }
+}
+
+fn next_before(events: &Receiver<Event>, deadline: Instant) -> Option<Event> {
+    events.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok()
+}
+
+fn when(wait: impl FnOnce() + Send + 'static, then: impl FnOnce() + Send + 'static) {
+    thread::spawn(move || {
+        wait();
+        then();
+    });
+}
+
+fn forward_signals(sender: Sender<Event>) -> Result<()> {
+    let mut signals = Signals::new([SIGCHLD, SIGINT, SIGTERM])?;
+    thread::spawn(move || {
+        for signal in signals.forever() {
+            let _ = sender.send(if signal == SIGCHLD {
+                Event::ChildChanged
+            } else {
+                Event::Stop("signalled")
+            });
+        }
+    });
+    Ok(())
+}
+
+/// Agents are configured with the port, so only a server that never had one moves to another unasked.
+fn bind(home: &Home, options: &Options) -> Result<TcpListener> {
+    let host = options.host.as_deref().unwrap_or(DEFAULT_HOST).trim().trim_matches(['[', ']']);
+    let kept = files::read_value(&home.port())?.and_then(|port| port.parse().ok());
+    let Some(port) = options.port.or(kept) else {
+        let listener =
+            TcpListener::bind((host, DEFAULT_PORT)).or_else(|_| TcpListener::bind((host, 0)));
+        return listener.with_context(|| format!("cannot listen on {host}"));
+    };
+    let deadline = Instant::now() + PORT_PATIENCE;
+    loop {
+        match TcpListener::bind((host, port)) {
+            Err(error) if error.kind() == ErrorKind::AddrInUse => ensure!(
+                Instant::now() < deadline,
+                "another program is using port {port}; end it, or move with `loopback start --port 0` and connect your agents again"
+            ),
+            outcome => {
+                return outcome.with_context(|| format!("cannot listen on {host}, port {port}"));
+            }
+        }
+        thread::sleep(control::POLL);
+    }
+}
+
+fn describe(home: &Home, mut address: SocketAddr, settings: &Settings) -> Result<Status> {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() {
+            Ipv4Addr::LOCALHOST.into()
+        } else {
+            Ipv6Addr::LOCALHOST.into()
+        });
+    }
+    Ok(Status {
+        url: format!("http://{address}"),
+        pid: std::process::id(),
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+        data: home.dir.clone(),
+        started_at: OffsetDateTime::now_utc().replace_nanosecond(0)?.format(&Rfc3339)?,
+        own_token: settings.own_token,
+    })
+}
