@@ -1,0 +1,90 @@
+//! What a space keeps about an ask and its entries, beyond what clients see.
+
+use loopback_protocol::{
+    AskHead, Entry, Kind, Outcome, Status, Timestamp,
+    limits::{REATTACH_WINDOW_MS, WAIT_STAMP_INTERVAL_MS},
+};
+
+/// How far a reply, or a close without one, has come on its way to an agent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Delivery {
+    Fresh,
+    /// A call was given it, but none has confirmed passing it on.
+    Handed,
+    Delivered,
+}
+
+/// An ask without its prompt and thread: enough to list it and to decide whose turn it is.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AskRecord {
+    /// Its place in the order of opening.
+    pub number: i64,
+    pub head: AskHead,
+    pub kind: Kind,
+    pub title: String,
+    /// The length of the thread.
+    pub turn: u32,
+    pub thread_bytes: usize,
+    /// The outcome of the latest reply.
+    pub outcome: Option<Outcome>,
+    /// Whether the latest reply has been delivered.
+    pub reply_delivered: bool,
+    /// Only meaningful with a `closed_reason`.
+    pub close_delivery: Delivery,
+    /// What makes a repeated opening this ask: a fingerprint, or the hash of a key.
+    pub identity: Option<String>,
+    /// The digest of the content, kept for asks with a key.
+    pub digest: Option<String>,
+    /// When an agent last showed interest.
+    pub wait_stamp: Timestamp,
+    /// Until when a polled task counts as waiting.
+    pub followed_until: Option<Timestamp>,
+    /// The space's counter at its last change.
+    pub changed: i64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct EntryRecord {
+    pub entry: Entry,
+    /// Only meaningful for a person's entry.
+    pub delivery: Delivery,
+    /// The call that appended an agent's entry, so that sending it again changes nothing.
+    pub call_id: Option<String>,
+}
+
+impl AskRecord {
+    pub fn is_closed(&self) -> bool {
+        self.head.status == Status::Closed
+    }
+
+    pub fn raiser_id(&self) -> Option<&str> {
+        self.head.raised_by.as_ref().map(|actor| actor.id.as_str())
+    }
+
+    /// Whether an identical opening at `now` may still be this ask.
+    pub fn in_reattach_window(&self, now: Timestamp, call_attached: bool) -> bool {
+        call_attached || now.since(self.wait_stamp) <= REATTACH_WINDOW_MS
+    }
+
+    /// Whether the wait stamp is old enough to be worth a write.
+    pub fn stamp_is_due(&self, now: Timestamp) -> bool {
+        now.since(self.wait_stamp) >= WAIT_STAMP_INTERVAL_MS
+    }
+}
+
+/// Each entry with its turn, which counts from 1.
+pub fn turns(
+    thread: &[EntryRecord],
+) -> impl DoubleEndedIterator<Item = (u32, &EntryRecord)> + Clone {
+    thread.iter().enumerate().map(|(index, record)| (index as u32 + 1, record))
+}
+
+/// The entry at a turn.
+pub fn entry_at(thread: &[EntryRecord], turn: u32) -> Option<&EntryRecord> {
+    thread.get((turn as usize).checked_sub(1)?)
+}
+
+/// The turn of the agent's latest entry, or 0 for the opening.
+pub fn last_agent_turn(thread: &[EntryRecord]) -> u32 {
+    turns(thread).rfind(|(_, record)| record.entry.agent().is_some()).map_or(0, |(turn, _)| turn)
+}

@@ -1,0 +1,52 @@
+use loopback_protocol::{Actor, Summary};
+
+use crate::AskRecord;
+
+impl AskRecord {
+    /// The ask in under 1 KiB of JSON, whatever its strings hold.
+    pub fn summary(&self) -> Summary {
+        let head = &self.head;
+        let short = |text: &Option<String>, bytes| text.as_deref().map(|text| cut(text, bytes));
+        Summary {
+            id: head.id.clone(),
+            kind: self.kind,
+            title: cut(&self.title, 200),
+            status: head.status,
+            waiting: head.waiting,
+            turn: self.turn,
+            delivered: self.outcome.map(|_| self.reply_delivered),
+            revises: head.revises.clone(),
+            project: short(&head.project, 80),
+            agent: short(&head.agent, 80),
+            client: short(&head.client, 48),
+            raised_by: (head.raised_by.as_ref())
+                .map(|actor| Actor { id: cut(&actor.id, 80), name: short(&actor.name, 40) }),
+            outcome: self.outcome,
+            closed_reason: head.closed_reason,
+            expires_at: head.expires_at,
+            created_at: head.created_at,
+            updated_at: head.updated_at,
+            closed_at: head.closed_at,
+        }
+    }
+}
+
+/// Cuts a text so that it takes at most `bytes_max` inside a JSON string.
+fn cut(text: &str, bytes_max: usize) -> String {
+    let width = |c: char| match c {
+        '"' | '\\' => 2,
+        '\0'..='\x1f' => 6,
+        _ => c.len_utf8(),
+    };
+    let fitting = |room: usize| {
+        text.chars().scan(0, move |used, c| {
+            *used += width(c);
+            (*used <= room).then_some(c)
+        })
+    };
+    let whole: String = fitting(bytes_max).collect();
+    if whole.len() == text.len() {
+        return whole;
+    }
+    fitting(bytes_max - '…'.len_utf8()).chain(['…']).collect()
+}
