@@ -1,0 +1,128 @@
+//! The conversation on a wait socket, between the Worker that holds an agent's call and the space.
+//!
+//! The Worker sends [`Message::Start`]. The space answers [`Event::Accepted`] and, now or hours
+//! later, [`Event::Settled`]. The Worker passes the result on and then sends [`Message::Confirm`].
+//! Either side may vanish at any point: `Start` is safe to send again on a new socket, and a
+//! result that was not confirmed is given to the next call.
+
+use loopback_domain::{Answering, Opening, wording::Report};
+use loopback_protocol::{Problem, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::Pass;
+
+/// What the request that opens a wait socket carries.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Request {
+    pub pass: Pass,
+    /// The asks that it may wait on. A socket's tags are fixed when it is accepted.
+    pub ask_ids: Vec<String>,
+    /// What a later `notifications/cancelled` will name it by.
+    pub cancel_key: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Message {
+    Start(Box<Start>),
+    /// The result was written to the agent, and no cancellation followed.
+    Confirm,
+    /// Still waiting. This keeps the wait stamp fresh in case the whole server dies.
+    Touch,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Start {
+    /// A random UUID for this call. An ask that it opens takes it as its id.
+    pub call_id: String,
+    pub mode: Mode,
+    /// Do not answer [`Event::Busy`]: count a result that another call holds as delivered.
+    pub insist: bool,
+    pub action: Action,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Mode {
+    /// Stay attached until there is a result.
+    Block,
+    /// Give a result only if one is there.
+    Check,
+    /// The client will poll a task for the result.
+    Task,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Action {
+    Open {
+        opening: Box<Opening>,
+        client: Option<Client>,
+    },
+    Answer(Answering),
+    /// `wait_for_reply`.
+    Collect(Vec<String>),
+    Withdraw {
+        ask_id: String,
+        reason: Option<String>,
+    },
+    /// Makes no move: goes on with a wait that was accepted before.
+    Resume(Following),
+}
+
+/// The agent's program, by its own account.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Client {
+    pub name: String,
+    pub version: Option<String>,
+}
+
+/// What a call waits for, once its move is made.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Following {
+    /// Each ask, with the turn after which a result counts.
+    pub asks: Vec<(String, u32)>,
+    /// The ids that `wait_for_reply` was given.
+    pub listed: Option<Vec<String>>,
+    pub rejoined: bool,
+    pub unrecorded: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Event {
+    /// Another call holds this ask's result and is about to confirm it or drop it. Which of the
+    /// two decides what this call means, so send `Start` again in a moment.
+    Busy,
+    Refused(Problem),
+    Accepted(Box<Accepted>),
+    Settled {
+        space: String,
+        report: Box<Report>,
+    },
+    /// The client cancelled the call.
+    Cancelled,
+}
+
+/// The move is durable, and has no result yet.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Accepted {
+    pub space: String,
+    pub following: Following,
+    /// The result to give if the budget runs out.
+    pub pending: Report,
+    /// When the followed turn was made.
+    pub since: Timestamp,
+    /// The call joined an ask that this socket is not tagged for: resume on one that is.
+    pub elsewhere: bool,
+}
+
+impl Start {
+    /// The asks that this call's socket must be tagged for.
+    pub fn ask_ids(&self) -> Vec<String> {
+        match &self.action {
+            Action::Open { .. } => vec![self.call_id.clone()],
+            Action::Answer(Answering { ask_id, .. }) | Action::Withdraw { ask_id, .. } => {
+                vec![ask_id.clone()]
+            }
+            Action::Collect(ids) => ids.clone(),
+            Action::Resume(following) => following.asks.iter().map(|(id, _)| id.clone()).collect(),
+        }
+    }
+}
