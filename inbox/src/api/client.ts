@@ -1,0 +1,92 @@
+import { signal } from "@preact/signals";
+
+const REVISION = "2";
+const TIMEOUT_MS = 30_000;
+
+/** A request that failed. `status` is 0 when the server was not reached. */
+export class ApiError extends Error {
+  readonly status: number;
+  readonly code: string;
+
+  constructor(status: number, code: string, message: string) {
+    super(message);
+    this.status = status;
+    this.code = code;
+  }
+
+  /** Whether the same request may succeed later with nothing changed. */
+  get transient(): boolean {
+    return this.status === 0 || this.status === 408 || this.status === 429 || this.status >= 500;
+  }
+}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+export const hasStatus = (error: unknown, status: number): boolean =>
+  error instanceof ApiError && error.status === status;
+
+/** Absent where a host's gate knows the browser by other means, such as a cookie. */
+export const bearer = signal<string>();
+/** The server has refused the credential in use. */
+export const unauthorized = signal(false);
+/** The server runs another build than the one that served this page. */
+export const outdated = signal(false);
+let firstBuild: string | undefined;
+
+interface Options {
+  /** Sent as JSON, unless it is a file. */
+  body?: unknown;
+  /** Lets the request outlive the page. Browsers allow it for small bodies only. */
+  keepalive?: boolean;
+  /** A credential to try in place of the session's. */
+  token?: string | null;
+}
+
+export async function request(method: string, path: string, options: Options = {}): Promise<Response> {
+  const { body, keepalive, token = bearer.peek() } = options;
+  const isFile = body instanceof Blob;
+  const headers = new Headers({ "Loopback-Revision": REVISION });
+  if (token) headers.set("Authorization", `Bearer ${token}`);
+  if (body !== undefined) headers.set("Content-Type", isFile ? body.type : "application/json");
+  const movesFile = isFile || path.startsWith("/files/");
+
+  const response = await fetch(`/api/v1${path}`, {
+    method,
+    headers,
+    keepalive,
+    body: isFile ? body : JSON.stringify(body),
+    signal: movesFile ? undefined : AbortSignal.timeout(TIMEOUT_MS),
+  }).catch(unreachable);
+
+  noteBuild(response.headers.get("Loopback-Build"));
+  if (response.ok) return response;
+  if (response.status === 401 && options.token === undefined) unauthorized.value = true;
+  const problem = await response.json().catch(() => undefined);
+  if (problem?.code === "reload") outdated.value = true;
+  throw new ApiError(
+    response.status,
+    problem?.code ?? "unknown",
+    problem?.message ?? `The server answered ${response.status}.`,
+  );
+}
+
+export async function json<T>(method: string, path: string, options?: Options): Promise<T> {
+  const response = await request(method, path, options);
+  return response.json().catch(unreachable);
+}
+
+export function queryString(values: Record<string, string | number | undefined>): string {
+  const present = Object.entries(values).filter(([, value]) => value !== undefined && value !== "");
+  return present.length ? `?${new URLSearchParams(present.map(([name, value]) => [name, String(value)]))}` : "";
+}
+
+export const askPath = (askId: string): string => `/asks/${encodeURIComponent(askId)}`;
+
+function unreachable(): never {
+  throw new ApiError(0, "unreachable", "The server cannot be reached.");
+}
+
+function noteBuild(build: string | null): void {
+  if (!build) return;
+  firstBuild ??= build;
+  if (build !== firstBuild) outdated.value = true;
+}

@@ -1,0 +1,1184 @@
+// Generated from crates/protocol by `npm run generate -w inbox`. Do not edit.
+
+/**
+ * One piece of content. Set `type`, and only the fields of that type.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Block".
+ */
+export type Block =
+  | {
+      /**
+       * For type markdown: the Markdown text.
+       */
+      text: string;
+      type: "markdown";
+    }
+  | {
+      /**
+       * For type code: the source text.
+       */
+      code: string;
+      /**
+       * For type code or diff: the file's name.
+       */
+      filename?: string;
+      /**
+       * For type code: its language, such as rust.
+       */
+      language?: string;
+      type: "code";
+    }
+  | {
+      /**
+       * For type diff: a unified diff as `git diff` prints it, of any number of files.
+       */
+      diff: string;
+      filename?: string;
+      type: "diff";
+    }
+  | {
+      /**
+       * For type image: a caption.
+       */
+      caption?: string;
+      type: "image";
+      /**
+       * For type image: the id from create_image_upload, once the file has been sent.
+       */
+      uploadId: string;
+    };
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Reply".
+ */
+export type Reply =
+  | {
+      /**
+       * @maxItems 5
+       */
+      images?: string[];
+      outcome: "answered";
+      selected: string[];
+      text?: string;
+    }
+  | {
+      /**
+       * @maxItems 200
+       */
+      comments?: Comment[];
+      /**
+       * @maxItems 5
+       */
+      images?: string[];
+      note?: string;
+      outcome: "approved";
+    }
+  | {
+      /**
+       * @maxItems 200
+       */
+      comments?: Comment[];
+      /**
+       * May be left out beside comments or images; a one-line count is then stored.
+       */
+      feedback?: string;
+      /**
+       * @maxItems 5
+       */
+      images?: string[];
+      outcome: "changes_requested";
+    }
+  | {
+      /**
+       * @maxItems 200
+       */
+      comments?: Comment[];
+      /**
+       * @maxItems 5
+       */
+      images?: string[];
+      outcome: "follow_up";
+      question: string;
+    }
+  | {
+      outcome: "dismissed";
+    }
+  | {
+      /**
+       * @maxItems 5
+       */
+      images?: string[];
+      outcome: "responded";
+      /**
+       * @minItems 1
+       */
+      points: PointReply[];
+    };
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Side".
+ */
+export type Side = "old" | "new";
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Status".
+ */
+export type Status = "awaiting_human" | "awaiting_agent" | "closed";
+/**
+ * All of an ask but its prompt and thread.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Ask".
+ */
+export type Ask = {
+  agent?: string;
+  client?: string;
+  closedAt?: string;
+  closedNote?: string;
+  closedReason?: ClosedReason;
+  createdAt: string;
+  expiresAt?: string;
+  id: string;
+  project?: string;
+  raisedBy?: Actor;
+  revises?: string;
+  status: Status;
+  supersededBy?: string;
+  /**
+   * Oldest first. An entry's turn is its position, counted from 1.
+   */
+  thread: Entry[];
+  updatedAt: string;
+  /**
+   * Whether a call is attached or a task is being followed.
+   */
+  waiting: boolean;
+} & Ask1;
+/**
+ * Why an ask closed without a reply.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "ClosedReason".
+ */
+export type ClosedReason = "withdrawn" | "expired" | "superseded" | "abandoned";
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Entry".
+ */
+export type Entry =
+  | (HumanEntry & {
+      author: "human";
+    })
+  | (AgentEntry & {
+      author: "agent";
+    });
+export type Ask1 =
+  | {
+      kind: "question";
+      prompt: QuestionPrompt;
+    }
+  | {
+      kind: "review";
+      prompt: ReviewPrompt;
+    }
+  | {
+      kind: "briefing";
+      prompt: BriefingPrompt;
+    };
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Kind".
+ */
+export type Kind = "question" | "review" | "briefing";
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Code".
+ */
+export type Code =
+  | "request.invalid"
+  | "auth.unauthorized"
+  | "auth.forbidden"
+  | "origin.forbidden"
+  | "request.declined"
+  | "not_found"
+  | "pane.not_found"
+  | "request.method_not_allowed"
+  | "request.not_acceptable"
+  | "ask.closed"
+  | "ask.open"
+  | "ask.agent_turn"
+  | "ask.human_turn"
+  | "ask.moved"
+  | "key.reused"
+  | "reload"
+  | "upload.expired"
+  | "request.too_large"
+  | "upload.too_large"
+  | "reply.invalid"
+  | "content.invalid"
+  | "import.invalid"
+  | "upload.length_required"
+  | "upload.rejected"
+  | "upload.incomplete"
+  | "events.upgrade_required"
+  | "request.rate_limited"
+  | "space.full"
+  | "server.not_configured"
+  | "server.defect"
+  | "pane.disconnected"
+  | "pane.timeout";
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "ExportLine".
+ */
+export type ExportLine =
+  | {
+      format: string;
+      type: "header";
+      version: number;
+    }
+  | {
+      contentType: ImageType;
+      createdAt: string;
+      id: string;
+      size: number;
+      type: "file";
+      uploadedBy: string;
+    }
+  | {
+      ask: Ask;
+      type: "ask";
+    };
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "ImageType".
+ */
+export type ImageType = "image/png" | "image/jpeg" | "image/webp" | "image/gif";
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "FrameV1".
+ */
+export type FrameV1 =
+  | {
+      snapshot: Snapshot;
+      type: "snapshot";
+    }
+  | {
+      ask: Ask;
+      type: "ask.opened";
+    }
+  | {
+      ask: Ask;
+      type: "ask.updated";
+    };
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "FrameV2".
+ */
+export type FrameV2 =
+  | {
+      asks: Summary[];
+      type: "replay";
+    }
+  | {
+      cursor: string;
+      resumed: boolean;
+      type: "ready";
+      waiting: string[];
+    }
+  | {
+      ask: Summary;
+      cursor: string;
+      type: "ask.changed";
+    }
+  | {
+      /**
+       * Who sent it.
+       */
+      by: string;
+      command: PaneCommand;
+      id: string;
+      type: "command";
+    };
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "PaneCommandType".
+ */
+export type PaneCommandType = "show" | "select" | "selection";
+/**
+ * What a credential may do.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Level".
+ */
+export type Level = "agent" | "read" | "edit" | "admin";
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Outcome".
+ */
+export type Outcome = "answered" | "approved" | "changes_requested" | "follow_up" | "dismissed" | "responded";
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "PaneReplyType".
+ */
+export type PaneReplyType = "reply";
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "TokenKind".
+ */
+export type TokenKind = "token" | "device";
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "WaitState".
+ */
+export type WaitState = "replied" | "pending" | "withdrawn" | "expired" | "superseded" | "abandoned";
+
+export interface Wire {}
+/**
+ * Who is attached to the space right now.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Activity".
+ */
+export interface Activity {
+  /**
+   * Open event sockets.
+   */
+  pages: number;
+  /**
+   * Calls waiting and tasks followed.
+   */
+  waits: number;
+}
+/**
+ * A person, and the agents that act for them.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Actor".
+ */
+export interface Actor {
+  id: string;
+  name?: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "AgentEntry".
+ */
+export interface AgentEntry {
+  answer: string;
+  at: string;
+  content?: Block[];
+  /**
+   * The briefing point that this answers.
+   */
+  point?: string;
+  /**
+   * The sub-points that this adds.
+   */
+  points?: Point[];
+}
+/**
+ * A briefing point with its number: `"2"`, `"2.1"`, `"2.1.3"`.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Point".
+ */
+export interface Point {
+  content?: Block[];
+  detail?: string;
+  id: string;
+  title: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "AgentReply".
+ */
+export interface AgentReply {
+  askId: string;
+  /**
+   * What to do next.
+   */
+  message: string;
+  /**
+   * An earlier call was handed this same reply.
+   */
+  redelivered?: boolean;
+  /**
+   * This call joined an ask that already existed.
+   */
+  rejoined?: boolean;
+  /**
+   * From wait_for_reply: the ids still to wait for.
+   */
+  remaining?: string[];
+  /**
+   * Null unless `replied`.
+   */
+  reply: Reply | null;
+  /**
+   * Only `replied` carries a person's decision.
+   */
+  state: "replied" | "pending" | "withdrawn" | "expired" | "superseded" | "abandoned";
+  status: Status;
+  supersededBy?: string;
+  /**
+   * The length of the thread at that reply, or now.
+   */
+  turn: number;
+  /**
+   * The ask in the inbox.
+   */
+  url: string;
+}
+/**
+ * A remark on one place in a review. `block` counts from 0.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Comment".
+ */
+export interface Comment {
+  block: number;
+  endLine?: number;
+  file?: string;
+  line?: number;
+  quote?: string;
+  side?: Side;
+  text: string;
+}
+/**
+ * Words on one briefing point, its resolution, or both.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "PointReply".
+ */
+export interface PointReply {
+  point: string;
+  resolved?: boolean;
+  text?: string;
+}
+/**
+ * What the two answering tools have in common.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "AnswerBriefing".
+ */
+export interface AnswerBriefing {
+  /**
+   * One answer for every point that you owe, and for any other open point if you wish.
+   *
+   * @minItems 1
+   */
+  answers: PointAnswer[];
+  /**
+   * The askId of the result that you are answering.
+   */
+  askId: string;
+  /**
+   * The turn of that result. Pass it: your answer then cannot land on a later reply, and repeating the call is safe.
+   */
+  turn?: number;
+  /**
+   * Return `pending` after this many seconds, leaving the ask open; 0 returns at once.
+   */
+  waitSeconds?: number;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "PointAnswer".
+ */
+export interface PointAnswer {
+  /**
+   * Your answer, in Markdown.
+   */
+  answer: string;
+  /**
+   * Code, diffs or images that go with it.
+   */
+  content?: Block[];
+  /**
+   * The point's id, such as "2" or "2.1".
+   */
+  point: string;
+  /**
+   * New sub-points for the person to settle one by one. Points nest three deep at most.
+   */
+  points?: BriefingPoint[];
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "BriefingPoint".
+ */
+export interface BriefingPoint {
+  /**
+   * Code, diffs or images that go with it.
+   */
+  content?: Block[];
+  /**
+   * Markdown that backs it up.
+   */
+  detail?: string;
+  /**
+   * The point in one line, at most 200 characters.
+   */
+  title: string;
+}
+/**
+ * What the two answering tools have in common.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "AnswerFollowUp".
+ */
+export interface AnswerFollowUp {
+  /**
+   * Your answer to the person's question, in Markdown.
+   */
+  answer: string;
+  /**
+   * The askId of the result that you are answering.
+   */
+  askId: string;
+  /**
+   * Code, diffs or images that go with it.
+   */
+  content?: Block[];
+  /**
+   * The turn of that result. Pass it: your answer then cannot land on a later reply, and repeating the call is safe.
+   */
+  turn?: number;
+  /**
+   * Return `pending` after this many seconds, leaving the ask open; 0 returns at once.
+   */
+  waitSeconds?: number;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "HumanEntry".
+ */
+export interface HumanEntry {
+  at: string;
+  by?: Actor;
+  /**
+   * When a call confirmed that it had passed the reply on.
+   */
+  deliveredAt?: string;
+  reply: Reply;
+  /**
+   * The name of the stored token that sent it.
+   */
+  via?: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "QuestionPrompt".
+ */
+export interface QuestionPrompt {
+  context?: string;
+  multiple: boolean;
+  options: Choice[];
+  question: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Choice".
+ */
+export interface Choice {
+  /**
+   * What follows from this choice, in a sentence.
+   */
+  description?: string;
+  /**
+   * What the person picks, and what you get back. At most 80 characters, unlike the others.
+   */
+  label: string;
+  /**
+   * Marks the choice you would make. It is never chosen for the person.
+   */
+  recommended?: boolean;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "ReviewPrompt".
+ */
+export interface ReviewPrompt {
+  content: Block[];
+  summary?: string;
+  title: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "BriefingPrompt".
+ */
+export interface BriefingPrompt {
+  sections: Section[];
+  summary?: string;
+  title: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Section".
+ */
+export interface Section {
+  points: Point[];
+  title?: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "AskList".
+ */
+export interface AskList {
+  /**
+   * Newest first.
+   */
+  items: ListedAsk[];
+  message: string;
+}
+/**
+ * An ask in under 1 KiB; long display strings are cut.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "ListedAsk".
+ */
+export interface ListedAsk {
+  agent?: string;
+  client?: string;
+  closedAt?: string;
+  closedReason?: ClosedReason;
+  createdAt: string;
+  /**
+   * Whether the person's latest reply has reached an agent. Absent before the first.
+   */
+  delivered?: boolean;
+  expiresAt?: string;
+  id: string;
+  kind: Kind;
+  lastReply?: Reply;
+  /**
+   * Of the person's latest reply.
+   */
+  outcome?: "answered" | "approved" | "changes_requested" | "follow_up" | "dismissed" | "responded";
+  project?: string;
+  raisedBy?: Actor;
+  revises?: string;
+  status: Status;
+  title: string;
+  /**
+   * The length of the thread.
+   */
+  turn: number;
+  updatedAt: string;
+  waiting: boolean;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "AskPage".
+ */
+export interface AskPage {
+  items: Ask[];
+  /**
+   * Pass as `before` for the next page.
+   */
+  nextBefore?: string;
+}
+/**
+ * What the three opening tools have in common.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "AskQuestion".
+ */
+export interface AskQuestion {
+  /**
+   * Which agent, branch or task is asking, in at most 80 characters. Always set it when agents run in parallel.
+   */
+  agent?: string;
+  /**
+   * Markdown with what the person needs in order to decide: what you found, and what is at stake.
+   */
+  context?: string;
+  /**
+   * Close the ask as expired if it is still open after this many seconds (1 to 2592000). By default it never expires.
+   */
+  expiresInSeconds?: number;
+  /**
+   * Your own name for this ask, at most 200 characters. The same project and key is always the same ask, so repeating the call never asks twice.
+   */
+  key?: string;
+  /**
+   * Whether several choices may be picked. False by default.
+   */
+  multiple?: boolean;
+  /**
+   * 2 to 6 choices. The person can always answer in their own words, so add no "Other".
+   *
+   * @minItems 2
+   * @maxItems 6
+   */
+  options?: Choice[];
+  /**
+   * The folder name of the repository's main checkout (not of a worktree), or of the working directory outside a repository.
+   */
+  project: string;
+  /**
+   * One question, in Markdown, that makes sense to someone who has not seen your conversation.
+   */
+  question: string;
+  /**
+   * Return `pending` after this many seconds, leaving the ask open; 0 returns at once. By default, waits as long as your client allows.
+   */
+  waitSeconds?: number;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "BriefingSection".
+ */
+export interface BriefingSection {
+  /**
+   * One or more points.
+   *
+   * @minItems 1
+   */
+  points: BriefingPoint[];
+  /**
+   * A heading, such as Decisions or Risks.
+   */
+  title?: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Changes".
+ */
+export interface Changes {
+  asks: Summary[];
+  cursor: string;
+  /**
+   * Whether to ask again at once, with the new cursor.
+   */
+  more: boolean;
+  /**
+   * When false, this page and those that follow it replace what the client holds.
+   */
+  resumed: boolean;
+  /**
+   * The asks that have a call attached.
+   */
+  waiting: string[];
+}
+/**
+ * An ask in under 1 KiB; long display strings are cut.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Summary".
+ */
+export interface Summary {
+  agent?: string;
+  client?: string;
+  closedAt?: string;
+  closedReason?: ClosedReason;
+  createdAt: string;
+  /**
+   * Whether the person's latest reply has reached an agent. Absent before the first.
+   */
+  delivered?: boolean;
+  expiresAt?: string;
+  id: string;
+  kind: Kind;
+  /**
+   * Of the person's latest reply.
+   */
+  outcome?: "answered" | "approved" | "changes_requested" | "follow_up" | "dismissed" | "responded";
+  project?: string;
+  raisedBy?: Actor;
+  revises?: string;
+  status: Status;
+  title: string;
+  /**
+   * The length of the thread.
+   */
+  turn: number;
+  updatedAt: string;
+  waiting: boolean;
+}
+/**
+ * Closes an ask whose agent has gone.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "CloseRequest".
+ */
+export interface CloseRequest {
+  note?: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "EventTicket".
+ */
+export interface EventTicket {
+  expiresAt: string;
+  ticket: string;
+}
+/**
+ * `A` lets the server hold asks that it has already serialised.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Snapshot".
+ */
+export interface Snapshot {
+  /**
+   * Newest first.
+   */
+  open: Ask[];
+  /**
+   * The 50 latest closed.
+   */
+  recent: Ask[];
+  /**
+   * True when asks were left out to stay under 4 MiB.
+   */
+  truncated?: boolean;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "PaneCommand".
+ */
+export interface PaneCommand {
+  /**
+   * @maxItems 200
+   */
+  askIds?: string[];
+  type: PaneCommandType;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Health".
+ */
+export interface Health {
+  status: string;
+  version: string;
+}
+/**
+ * Counts asks.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "ImportReport".
+ */
+export interface ImportReport {
+  imported: number;
+  skipped: number;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "InboxLink".
+ */
+export interface InboxLink {
+  url: string;
+}
+/**
+ * The only time that the token itself is shown.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "NewToken".
+ */
+export interface NewToken {
+  id: string;
+  level: Level;
+  name: string;
+  space: string;
+  token: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Pane".
+ */
+export interface Pane {
+  connectedAt: string;
+  /**
+   * The signed-in device's name.
+   */
+  name?: string;
+  session: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "PaneList".
+ */
+export interface PaneList {
+  /**
+   * The most recently used first.
+   */
+  items: Pane[];
+}
+/**
+ * What the tab answered, on its socket.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "PaneReply".
+ */
+export interface PaneReply {
+  /**
+   * The ask that is open.
+   */
+  askId?: string;
+  /**
+   * The asks that are ticked.
+   */
+  askIds?: string[];
+  error?: string;
+  id: string;
+  ok: boolean;
+  /**
+   * The highlighted text.
+   */
+  text?: string;
+  type: PaneReplyType;
+}
+/**
+ * Why a request was refused. Programs read `code`; `message` is for people and models.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Problem".
+ */
+export interface Problem {
+  code: Code;
+  message: string;
+  /**
+   * Seconds until trying again can help; also sent as `Retry-After`.
+   */
+  retryAfter?: number;
+}
+/**
+ * RFC 9728 metadata.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "ProtectedResource".
+ */
+export interface ProtectedResource {
+  authorization_servers: string[];
+  bearer_methods_supported: string[];
+  resource: string;
+  resource_name: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "RedeemRequest".
+ */
+export interface RedeemRequest {
+  code: string;
+  /**
+   * What to call this device.
+   */
+  name?: string;
+}
+/**
+ * What the three opening tools have in common.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "RequestReview".
+ */
+export interface RequestReview {
+  /**
+   * Which agent, branch or task is asking, in at most 80 characters. Always set it when agents run in parallel.
+   */
+  agent?: string;
+  /**
+   * The work itself, as one or more blocks; at most 256 KiB in all.
+   *
+   * @minItems 1
+   */
+  content: Block[];
+  /**
+   * Close the ask as expired if it is still open after this many seconds (1 to 2592000). By default it never expires.
+   */
+  expiresInSeconds?: number;
+  /**
+   * Your own name for this ask, at most 200 characters. The same project and key is always the same ask, so repeating the call never asks twice.
+   */
+  key?: string;
+  /**
+   * The folder name of the repository's main checkout (not of a worktree), or of the working directory outside a repository.
+   */
+  project: string;
+  /**
+   * The askId of the earlier review that this one revises.
+   */
+  revises?: string;
+  /**
+   * Markdown: what changed, why, and where to look hardest.
+   */
+  summary?: string;
+  /**
+   * What is to be reviewed, in at most 200 characters.
+   */
+  title: string;
+  /**
+   * Return `pending` after this many seconds, leaving the ask open; 0 returns at once. By default, waits as long as your client allows.
+   */
+  waitSeconds?: number;
+}
+/**
+ * What the three opening tools have in common.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "SendBriefing".
+ */
+export interface SendBriefing {
+  /**
+   * Which agent, branch or task is asking, in at most 80 characters. Always set it when agents run in parallel.
+   */
+  agent?: string;
+  /**
+   * Close the ask as expired if it is still open after this many seconds (1 to 2592000). By default it never expires.
+   */
+  expiresInSeconds?: number;
+  /**
+   * Your own name for this ask, at most 200 characters. The same project and key is always the same ask, so repeating the call never asks twice.
+   */
+  key?: string;
+  /**
+   * The folder name of the repository's main checkout (not of a worktree), or of the working directory outside a repository.
+   */
+  project: string;
+  /**
+   * One or more sections, with at most 50 points in all. Points are numbered 1, 2, … across them.
+   *
+   * @minItems 1
+   */
+  sections: BriefingSection[];
+  /**
+   * Markdown shown above the points.
+   */
+  summary?: string;
+  /**
+   * What the briefing is about, in at most 200 characters.
+   */
+  title: string;
+  /**
+   * Return `pending` after this many seconds, leaving the ask open; 0 returns at once. By default, waits as long as your client allows.
+   */
+  waitSeconds?: number;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "SignIn".
+ */
+export interface SignIn {
+  code: string;
+  expiresAt: string;
+  url: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "SignInRequest".
+ */
+export interface SignInRequest {
+  /**
+   * What a credential may do.
+   */
+  level?: "agent" | "read" | "edit" | "admin";
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "TokenInfo".
+ */
+export interface TokenInfo {
+  actor: Actor;
+  createdAt: string;
+  /**
+   * True for the token that made this request.
+   */
+  current?: boolean;
+  expiresAt?: string;
+  id: string;
+  kind: TokenKind;
+  /**
+   * Kept to the minute.
+   */
+  lastUsedAt?: string;
+  level: Level;
+  name: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "TokenList".
+ */
+export interface TokenList {
+  items: TokenInfo[];
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "TokenRequest".
+ */
+export interface TokenRequest {
+  level: Level;
+  name: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "UploadReceipt".
+ */
+export interface UploadReceipt {
+  contentType: ImageType;
+  size: number;
+  uploadId: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "UploadRequest".
+ */
+export interface UploadRequest {
+  /**
+   * The image's media type.
+   */
+  contentType: "image/png" | "image/jpeg" | "image/webp" | "image/gif";
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "UploadTicket".
+ */
+export interface UploadTicket {
+  /**
+   * A shell command that sends the file; replace FILE with its path.
+   */
+  command: string;
+  expiresAt: string;
+  maxBytes: number;
+  uploadId: string;
+  uploadUrl: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "WaitForReply".
+ */
+export interface WaitForReply {
+  /**
+   * 1 to 8 ask ids.
+   *
+   * @minItems 1
+   * @maxItems 8
+   */
+  askIds: string[];
+  /**
+   * Return `pending` after this many seconds; 0 only checks. By default, waits as long as your client allows.
+   */
+  waitSeconds?: number;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Whoami".
+ */
+export interface Whoami {
+  actor: Actor;
+  space: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "WithdrawAsk".
+ */
+export interface WithdrawAsk {
+  /**
+   * The ask to withdraw.
+   */
+  askId: string;
+  /**
+   * Why, for the person to read; at most 2000 characters.
+   */
+  reason?: string;
+}

@@ -1,0 +1,229 @@
+// The live link to a space. It knows nothing of the page: the network and the store are passed in.
+import { signal } from "@preact/signals";
+import { ApiError, messageOf } from "./client.ts";
+import type { Changes, ClientFrame, CommandFrame, FrameV2, Summary } from "./types.ts";
+
+export type LinkState = "connecting" | "connected" | "reconnecting" | "disconnected" | "ended" | "error";
+
+export const FAILURES_MAX = 10;
+export const BACKOFF_FIRST_MS = 1_000;
+export const BACKOFF_MAX_MS = 30_000;
+export const OPENING_SILENCE_MS = 10_000;
+export const PING_EVERY_MS = 20_000;
+export const PONG_WITHIN_MS = 8_000;
+/** After a sleep the link is probably dead, and a needless reconnect costs little. */
+export const PONG_AFTER_WAKE_MS = 700;
+export const POLL_EVERY_MS = 3_000;
+
+const REPLACED = 1000;
+
+export interface CatchUp {
+  asks: Summary[];
+  /** When false, `asks` replaces everything that is held. */
+  resumed: boolean;
+  waiting: string[];
+}
+
+export interface LinkHost {
+  open(cursor: string | undefined): Promise<WebSocket>;
+  changes(cursor: string | undefined): Promise<Changes>;
+  onCatchUp(catchUp: CatchUp): void;
+  onChange(ask: Summary): void;
+  onCommand(frame: CommandFrame): void;
+  /** Another tab took this one's pane name. */
+  onReplaced(): void;
+}
+
+/** Doubles from 1 s to 30 s, less up to a quarter so that tabs do not return together. */
+export function backoffMs(failures: number, random = Math.random()): number {
+  return Math.min(BACKOFF_FIRST_MS * 2 ** Math.max(failures - 1, 0), BACKOFF_MAX_MS) * (1 - random / 4);
+}
+
+type Timer = ReturnType<typeof setTimeout>;
+
+export class EventLink {
+  readonly state = signal<LinkState>("connecting");
+  /** There is no socket, but polling keeps the list right. */
+  readonly polling = signal(false);
+  /** Why the state is `error`. */
+  readonly problem = signal("");
+
+  readonly #host: LinkHost;
+  #socket?: WebSocket;
+  #cursor?: string;
+  #failures = 0;
+  /** Rises whenever a connection is given up, so that its late events are ignored. */
+  #attempt = 0;
+  /** The one deadline of the socket: the next try, the next ping, or the end of patience. */
+  #timer?: Timer;
+  #pollTimer?: Timer;
+  #pollRound = 0;
+
+  constructor(host: LinkHost) {
+    this.#host = host;
+  }
+
+  /** Connects now, with a fresh count of failures. */
+  connect(): void {
+    if (this.state.peek() === "ended") return;
+    if (this.state.peek() !== "connecting") this.state.value = "reconnecting";
+    this.#failures = 0;
+    void this.#open();
+  }
+
+  /** The device woke or the network returned. */
+  wake(): void {
+    if (this.state.peek() === "connected") this.#ping(PONG_AFTER_WAKE_MS, () => this.connect());
+    else if (this.state.peek() !== "connecting") this.connect();
+  }
+
+  send(frame: ClientFrame): void {
+    if (this.state.peek() === "connected") this.#socket?.send(JSON.stringify(frame));
+  }
+
+  end(): void {
+    this.#halt("ended");
+  }
+
+  async #open(): Promise<void> {
+    const attempt = this.#drop();
+    const current = () => attempt === this.#attempt;
+    this.#after(OPENING_SILENCE_MS, () => this.#fail());
+    try {
+      const socket = await this.#host.open(this.#cursor);
+      if (!current()) return socket.close();
+      this.#socket = socket;
+      const replay: Summary[] = [];
+      socket.onmessage = ({ data }) => current() && this.#receive(data, replay);
+      socket.onclose = ({ code }) => {
+        if (!current()) return;
+        if (code === REPLACED) this.#host.onReplaced();
+        this.#fail();
+      };
+    } catch (error) {
+      if (current() && !this.#haltIfRefused(error)) this.#fail();
+    }
+  }
+
+  #receive(data: unknown, replay: Summary[]): void {
+    const frame = readFrame(data);
+    if (frame?.type === "replay") replay.push(...frame.asks.filter(isSummary));
+    if (frame?.type === "ready") {
+      this.#stopPolling();
+      this.#failures = 0;
+      this.#cursor = frame.cursor;
+      this.#host.onCatchUp({ asks: replay.splice(0), resumed: frame.resumed, waiting: frame.waiting });
+      this.state.value = "connected";
+    }
+    if (frame?.type === "ask.changed") {
+      // Before `ready`, the cursor would claim a replay that has not been applied.
+      if (this.state.peek() !== "connected") replay.push(frame.ask);
+      else {
+        this.#cursor = frame.cursor;
+        this.#host.onChange(frame.ask);
+      }
+    }
+    if (frame?.type === "command") this.#host.onCommand(frame);
+
+    if (this.state.peek() !== "connected") this.#after(OPENING_SILENCE_MS, () => this.#fail());
+    else this.#after(PING_EVERY_MS, () => this.#ping(PONG_WITHIN_MS, () => this.#fail()));
+  }
+
+  #ping(withinMs: number, onSilence: () => void): void {
+    this.#socket?.send("ping");
+    this.#after(withinMs, onSilence);
+  }
+
+  #fail(): void {
+    this.#drop();
+    this.#failures += 1;
+    if (this.#failures >= FAILURES_MAX) this.state.value = "disconnected";
+    else {
+      this.state.value = "reconnecting";
+      this.#after(backoffMs(this.#failures), () => void this.#open());
+    }
+    // Ten failures take minutes. Behind a proxy that refuses sockets, asks should not wait that long.
+    void this.#poll();
+  }
+
+  async #poll(): Promise<void> {
+    clearTimeout(this.#pollTimer);
+    const round = ++this.#pollRound;
+    try {
+      const first = await this.#host.changes(this.#cursor);
+      const asks = [...first.asks];
+      let last = first;
+      while (last.more) {
+        last = await this.#host.changes(last.cursor);
+        asks.push(...last.asks);
+      }
+      if (round !== this.#pollRound) return;
+      // The epoch changed between two pages, so they do not fit together. The next round starts afresh.
+      if (last === first || last.resumed) {
+        this.#cursor = last.cursor;
+        this.#host.onCatchUp({ asks, resumed: first.resumed, waiting: last.waiting });
+      }
+      const serverIsBack = !this.polling.peek() && this.state.peek() === "disconnected";
+      this.polling.value = true;
+      if (serverIsBack) this.connect();
+    } catch (error) {
+      if (round !== this.#pollRound || this.#haltIfRefused(error)) return;
+      this.polling.value = false;
+      if (this.state.peek() !== "disconnected") return;
+    }
+    this.#pollTimer = setTimeout(() => void this.#poll(), POLL_EVERY_MS);
+  }
+
+  #stopPolling(): void {
+    clearTimeout(this.#pollTimer);
+    this.#pollRound += 1;
+    this.polling.value = false;
+  }
+
+  /** A refusal that trying again cannot cure. */
+  #haltIfRefused(error: unknown): boolean {
+    if (!(error instanceof ApiError) || (error.transient && error.code !== "server.not_configured")) return false;
+    this.problem.value = messageOf(error);
+    this.#halt(error.status === 401 ? "ended" : "error");
+    return true;
+  }
+
+  #halt(state: "ended" | "error"): void {
+    this.#drop();
+    this.#stopPolling();
+    this.state.value = state;
+  }
+
+  #drop(): number {
+    clearTimeout(this.#timer);
+    this.#attempt += 1;
+    this.#socket?.close();
+    this.#socket = undefined;
+    return this.#attempt;
+  }
+
+  #after(delayMs: number, action: () => void): void {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(action, delayMs);
+  }
+}
+
+function isSummary(value: Partial<Summary> | null | undefined): boolean {
+  const texts = [value?.id, value?.kind, value?.title, value?.status, value?.createdAt, value?.updatedAt];
+  return texts.every((text) => typeof text === "string") && typeof value?.turn === "number";
+}
+
+/** Gives nothing for `pong`, for a malformed frame and for a type that a later release added. */
+function readFrame(data: unknown): FrameV2 | undefined {
+  try {
+    const frame: FrameV2 = JSON.parse(String(data));
+    const wellFormed =
+      (frame.type === "replay" && Array.isArray(frame.asks)) ||
+      (frame.type === "ready" && typeof frame.cursor === "string" && Array.isArray(frame.waiting)) ||
+      (frame.type === "ask.changed" && typeof frame.cursor === "string" && isSummary(frame.ask)) ||
+      (frame.type === "command" && typeof frame.command.type === "string");
+    return wellFormed ? frame : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,7 @@
+import type { Ask, FrameV2, PaneReply } from "./generated/wire.ts";
+
+export type * from "./generated/wire.ts";
+
+export type AskOf<Kind extends Ask["kind"]> = Ask & { kind: Kind };
+export type CommandFrame = Extract<FrameV2, { type: "command" }>;
+export type ClientFrame = PaneReply | { type: "presence"; active: boolean };

@@ -1,0 +1,15 @@
+import { unauthorized } from "./api/client.ts";
+import { Shell } from "./screens/shell.tsx";
+import { SignIn, Unavailable } from "./screens/sign-in.tsx";
+import { entrance } from "./state/session.ts";
+import { Spinner } from "./ui/notice.tsx";
+
+export function App() {
+  const at = entrance.value;
+  if (at.state === "checking") return <Spinner />;
+  if (at.state === "unavailable") return <Unavailable reason={at.reason} />;
+  if (at.state === "signed_out") return <SignIn reason={at.reason} />;
+  if (unauthorized.value)
+    return <SignIn reason="Your sign-in has ended. What you typed is kept. Sign in again to carry on." />;
+  return <Shell />;
+}

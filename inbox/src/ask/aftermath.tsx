@@ -1,0 +1,74 @@
+// What is shown when it is not, or no longer, the person's turn.
+import { ArrowRight } from "lucide-preact";
+import type { Ask } from "../api/types.ts";
+import { Thumbnails } from "../content/image.tsx";
+import { isBlank } from "../lib/text.ts";
+import { Notes, placeOf } from "../review/comments.tsx";
+import { summaries, summarize } from "../state/asks.ts";
+import { hasWriting, writtenComments } from "../state/draft-model.ts";
+import { discardDraft, draftOf } from "../state/drafts.ts";
+import { outgoing, setRefusal, undo } from "../state/outbox.ts";
+import { AFTER_ADVANCE_MS, lockReplies } from "../state/reply-lock.ts";
+import { go } from "../state/route.ts";
+import { canEdit } from "../state/session.ts";
+import { CopyButton } from "../ui/controls.tsx";
+import { SmallButton } from "../ui/notice.tsx";
+import { standingOf } from "../ui/standing.tsx";
+
+/** Text that the person wrote before the ask moved on. It stays until they discard it. */
+export function KeptDraft({ ask }: { ask: Ask }) {
+  const draft = draftOf(ask.id);
+  if (!hasWriting(draft) || outgoing.value.has(ask.id)) return null;
+  const comments = writtenComments(draft);
+  const points = Object.entries(draft.points).flatMap(([id, { text }]) =>
+    isBlank(text) ? [] : [`Point ${id}: ${text}`],
+  );
+  const words = [draft.text, ...points].filter((text) => !isBlank(text));
+  const discard = () => {
+    discardDraft(ask.id);
+    setRefusal(ask.id);
+  };
+  return (
+    <section class="kept" data-draft="">
+      <header>
+        <h3>This ask moved on. What you wrote was not sent, and is kept here</h3>
+        <CopyButton
+          text={[...words, ...comments.map((each) => `${placeOf(each)}: ${each.text}`)].join("\n\n")}
+          label="Copy what you wrote"
+        />
+        <SmallButton onClick={discard}>Discard</SmallButton>
+      </header>
+      {words.length > 0 && <p class="words">{words.join("\n\n")}</p>}
+      <Notes notes={comments} />
+      <Thumbnails uploadIds={draft.images} />
+    </section>
+  );
+}
+
+export function StatusLine({ ask }: { ask: Ask }) {
+  const leaving = outgoing.value.get(ask.id);
+  const { tone, meaning } = standingOf(summaries().get(ask.id) ?? summarize(ask));
+  const newer = ask.supersededBy ?? [...summaries().values()].find(({ revises }) => revises === ask.id)?.id;
+  const readOnly = ask.status === "awaiting_human" && !canEdit.value;
+  // The button stands where Approve is about to be.
+  const openNewer = () => {
+    lockReplies(AFTER_ADVANCE_MS);
+    go({ askId: newer });
+  };
+  return (
+    <div class={`status-line ${tone}`} role="status">
+      <p>
+        {leaving && <strong>{leaving.label}. </strong>}
+        {readOnly ? "You can read this ask, but your access does not let you answer." : meaning}
+        {!leaving && ask.status === "awaiting_agent" && " It is the agent's turn."}
+        {ask.closedNote && <q class="words">{ask.closedNote}</q>}
+      </p>
+      {leaving?.stage === "held" && <SmallButton onClick={() => undo([leaving])}>Take back</SmallButton>}
+      {newer && (
+        <button type="button" class="button primary" onClick={openNewer}>
+          Open the {ask.kind === "review" ? "revision" : "newer ask"} <ArrowRight />
+        </button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,126 @@
+import { Archive, ChevronDown, ChevronLeft, ChevronUp } from "lucide-preact";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import type { Ask, Summary } from "../api/types.ts";
+import { Briefing } from "../briefing/briefing.tsx";
+import { useKeys } from "../lib/keys.ts";
+import { Review } from "../review/review.tsx";
+import { closeAsk } from "../state/actions.ts";
+import { detailOf, epoch, loadAsk, summaries, summarize, titleOf } from "../state/asks.ts";
+import { savedDraft, settleDraft, syncDraft } from "../state/drafts.ts";
+import { neighbour, nextToAnswer, tickedAsks } from "../state/list.ts";
+import { contact } from "../state/live.ts";
+import { outgoing } from "../state/outbox.ts";
+import { narrow } from "../state/prefs.ts";
+import { AFTER_ADVANCE_MS, lockReplies } from "../state/reply-lock.ts";
+import { go, openAskId } from "../state/route.ts";
+import { canEdit } from "../state/session.ts";
+import { Action, IconButton } from "../ui/controls.tsx";
+import { Boundary, Notice, SmallButton, Spinner } from "../ui/notice.tsx";
+import { StandingBadge } from "../ui/standing.tsx";
+import { Expiry } from "../ui/time.tsx";
+import { Question } from "./question.tsx";
+
+/** Holding a key down passes through asks faster than this, and fetches nothing for them. */
+const SETTLE_MS = 80;
+
+export function step(direction: 1 | -1): void {
+  const next = neighbour(openAskId.peek(), direction);
+  if (next) go({ askId: next.id });
+}
+
+export const BackButton = () => <IconButton icon={ChevronLeft} label="Back to the list" onClick={() => go({}, true)} />;
+
+function Toolbar({ ask }: { ask?: Summary }) {
+  const closable = ask && ask.status !== "closed" && canEdit.value && !outgoing.value.has(ask.id);
+  useKeys({ e: closable && (() => tickedAsks.peek().length === 0 && closeAsk(ask)) });
+  return (
+    <header class="bar">
+      {narrow.value && <BackButton />}
+      {ask && <StandingBadge ask={ask} />}
+      {ask?.expiresAt && ask.status !== "closed" && !narrow.value && <Expiry at={ask.expiresAt} />}
+      <span class="spacer" />
+      {closable && (
+        <Action onClick={() => closeAsk(ask)} tone="quiet" shortcut="E">
+          <Archive /> {ask.status === "awaiting_human" ? "Dismiss" : "Close"}
+        </Action>
+      )}
+      <IconButton icon={ChevronUp} label="Previous ask" onClick={() => step(-1)} />
+      <IconButton icon={ChevronDown} label="Next ask" onClick={() => step(1)} />
+    </header>
+  );
+}
+
+function ByKind({ ask }: { ask: Ask }) {
+  const answerable = ask.status === "awaiting_human" && canEdit.value && !outgoing.value.has(ask.id);
+  if (ask.kind === "question") return <Question ask={ask} answerable={answerable} />;
+  if (ask.kind === "review") return <Review ask={ask} answerable={answerable} />;
+  if (ask.kind === "briefing") return <Briefing ask={ask} answerable={answerable} />;
+  throw new Error("An ask of an unknown kind");
+}
+
+/** Keeps the ask, its draft and the asks that may come next loaded. */
+function useFreshness(id: string, listed: Summary | undefined, ask: Ask | undefined): void {
+  const seenEpoch = useRef(epoch.peek());
+  const [contacts, currentEpoch] = [contact.value, epoch.value];
+  // Each of these is a reason to look again.
+  useLayoutEffect(() => {
+    void loadAsk(id, { force: seenEpoch.current !== currentEpoch });
+    seenEpoch.current = currentEpoch;
+  }, [id, listed, contacts, currentEpoch]);
+
+  // Another device may have written since the last contact.
+  useEffect(() => {
+    const timer = setTimeout(() => {
+      if (canEdit.peek()) void syncDraft(id);
+      for (const near of [neighbour(id, 1), nextToAnswer(id)]) if (near) void loadAsk(near.id);
+    }, SETTLE_MS);
+    return () => clearTimeout(timer);
+  }, [id, contacts]);
+
+  const draftTurn = savedDraft(id).value.turn;
+  // A draft from an earlier turn may arrive after the ask.
+  useLayoutEffect(() => {
+    if (ask) settleDraft(ask);
+  }, [ask, draftTurn]);
+
+  const turn = ask?.thread.length;
+  const seenTurn = useRef(turn);
+  useLayoutEffect(() => {
+    if (seenTurn.current !== undefined && seenTurn.current !== turn) lockReplies(AFTER_ADVANCE_MS);
+    seenTurn.current = turn;
+  }, [turn]);
+}
+
+export function AskView({ id }: { id: string }) {
+  const { ask, missing, problem } = detailOf(id).value;
+  const listed = summaries().get(id);
+  useFreshness(id, listed, ask);
+
+  const standIn = (text: string, retry = false) => (
+    <div class="ask-scroll">
+      <article class="column">
+        {listed && <h2 class="ask-title">{titleOf(listed)}</h2>}
+        <Notice
+          tone="warning"
+          action={retry && <SmallButton onClick={() => loadAsk(id, { force: true })}>Try again</SmallButton>}
+        >
+          {text}
+        </Notice>
+      </article>
+    </div>
+  );
+  // What is dismissed is the turn on screen, even if the list already knows of a later one.
+  const shown = listed && (!ask || ask.thread.length === listed.turn) ? listed : ask && summarize(ask);
+  return (
+    <>
+      <Toolbar ask={shown} />
+      {ask && (
+        <Boundary fallback={standIn("This ask cannot be drawn. You can still dismiss it.")}>
+          <ByKind ask={ask} />
+        </Boundary>
+      )}
+      {missing && standIn("There is no such ask. It may have been deleted, or belong to another space.")}
+      {!ask && !missing && (problem ? standIn(`This ask did not load. ${problem}`, true) : <Spinner />)}
+    </>
+  );
+}

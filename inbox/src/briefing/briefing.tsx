@@ -1,0 +1,136 @@
+import { useSignal } from "@preact/signals";
+import { useMemo } from "preact/hooks";
+import type { AskOf, PointReply } from "../api/types.ts";
+import { Composer, Frame, useComposer, type ViewProps } from "../ask/frame.tsx";
+import { Thread } from "../ask/thread.tsx";
+import { Markdown } from "../content/markdown.tsx";
+import { MOD, useKeys } from "../lib/keys.ts";
+import { count } from "../lib/text.ts";
+import { sendReply } from "../state/actions.ts";
+import { hasWriting, imagesOf } from "../state/draft-model.ts";
+import { draftOf } from "../state/drafts.ts";
+import { Action } from "../ui/controls.tsx";
+import { fold, itemsOf, lineage, type PointNode, stateOf, type Tree } from "./fold.ts";
+import { type Board, editPoints, PointView } from "./point.tsx";
+
+const wantsAttention = (node: PointNode) => ["needs_you", "open"].includes(stateOf(node));
+
+function Respond({ ask, board, items }: { ask: AskOf<"briefing">; board: Board; items: PointReply[] }) {
+  const composer = useComposer(ask);
+  const { after, current, replying } = board;
+  const points = after.inOrder;
+  const owed = points.filter((node) => stateOf(node) === "with_agent");
+  const resolved = points.filter((node) => node.resolved).length;
+  const finished = resolved === points.length;
+  const at = points.findIndex(({ point }) => point.id === current.value);
+  const here = points[at];
+
+  function show(node: PointNode | undefined): void {
+    if (!node) return;
+    current.value = node.point.id;
+    const head = document.querySelector<HTMLElement>(`[data-point="${CSS.escape(node.point.id)}"] .point-head`);
+    head?.focus({ preventScroll: true });
+    head?.parentElement?.scrollIntoView({ block: "nearest" });
+  }
+  const nextPoint = (skip = (_node: PointNode) => false) =>
+    show([...points.slice(at + 1), ...points.slice(0, at + 1)].find((node) => wantsAttention(node) && !skip(node)));
+
+  function toggleResolved(): void {
+    if (!here) return;
+    const ticked = draftOf(ask.id).points[here.point.id]?.resolved === true;
+    if (ticked || !here.resolved) editPoints(ask, [here.point.id], { resolved: !ticked });
+    if (!ticked) nextPoint((node) => lineage(node).includes(here));
+  }
+  function resolveRest(): void {
+    // Resolving a point settles all below it, which would swallow a reply that waits for an answer.
+    const above = new Set(owed.flatMap(lineage));
+    const rest = points.filter((node) => !node.resolved && !above.has(node));
+    editPoints(
+      ask,
+      rest.map(({ point }) => point.id),
+      { resolved: true },
+    );
+  }
+  function send(): void {
+    if (items.length === 0 || (!finished && owed.length === 0)) {
+      composer.need(`Reply to a point, or resolve the ${count(points.length - resolved, "open point")}.`);
+      return;
+    }
+    const reply = { outcome: "responded", points: items, images: composer.images } as const;
+    sendReply(ask, reply, finished ? "Finished the briefing" : "Replied", { oneTap: !hasWriting(draftOf(ask.id)) });
+  }
+  function reply(): void {
+    replying.value = here?.point.id;
+    document.querySelector<HTMLElement>(".point.current > .point-card textarea")?.focus();
+  }
+  useKeys({
+    n: () => nextPoint(),
+    p: () => show(points.slice(0, Math.max(at, 0)).findLast(({ parent }) => !parent?.resolved)),
+    r: reply,
+    y: toggleResolved,
+    "shift+y": resolveRest,
+    "mod+enter": send,
+  });
+
+  const status = (
+    <>
+      <progress value={resolved} max={points.length} aria-label="Points resolved" />
+      {resolved} of {points.length} resolved{owed.length > 0 && `, ${owed.length} for the agent`}
+    </>
+  );
+  const remaining = points.some(wantsAttention);
+  return (
+    <Composer state={composer} status={status}>
+      {remaining && (
+        <Action onClick={() => nextPoint()} shortcut="N">
+          Next point
+        </Action>
+      )}
+      {remaining && <Action onClick={resolveRest}>Resolve the rest</Action>}
+      <Action onClick={send} tone={(finished || owed.length > 0) && "primary"} shortcut={`${MOD} ↵`}>
+        {finished ? "Finish" : "Send"}
+      </Action>
+    </Composer>
+  );
+}
+
+function useCurrentPoint(tree: Tree) {
+  const current = useSignal<string | undefined>(undefined);
+  // Each turn starts at the first point that needs the person.
+  const first = tree.inOrder.find(wantsAttention)?.point.id;
+  useMemo(() => {
+    current.value = first;
+  }, [current, first]);
+  return current;
+}
+
+export function Briefing({ ask, answerable }: ViewProps<"briefing">) {
+  const tree = useMemo(() => fold(ask), [ask]);
+  const items = answerable ? itemsOf(draftOf(ask.id), tree) : [];
+  const current = useCurrentPoint(tree);
+  const replying = useSignal<string | undefined>(undefined);
+  const board: Board = { ask, answerable, after: items.length ? fold(ask, items) : tree, current, replying };
+  const { title, summary, sections } = ask.prompt;
+  // Words show at their points. The thread has only what belongs to no point.
+  const unplaced = ask.thread.filter(
+    (entry) => entry.author === "human" && (entry.reply.outcome === "dismissed" || imagesOf(entry.reply).length > 0),
+  );
+  return (
+    <Frame ask={ask} composer={answerable && <Respond ask={ask} board={board} items={items} />}>
+      <h2 class="ask-title">{title}</h2>
+      {summary && <Markdown text={summary} class="lead" />}
+      {sections.map((section, index) => (
+        <section key={index}>
+          {section.title && <h3 class="rule">{section.title}</h3>}
+          <ol class="points">
+            {section.points.map(({ id }) => {
+              const node = tree.byId.get(id);
+              return node && <PointView key={id} node={node} board={board} />;
+            })}
+          </ol>
+        </section>
+      ))}
+      <Thread ask={ask} entries={unplaced} />
+    </Frame>
+  );
+}

@@ -1,0 +1,134 @@
+import type { Signal } from "@preact/signals";
+import { Check, Reply } from "lucide-preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Ask } from "../api/types.ts";
+import { AgentSaid, Said } from "../ask/thread.tsx";
+import { Blocks } from "../content/blocks.tsx";
+import { Markdown } from "../content/markdown.tsx";
+import { classes, isBlank } from "../lib/text.ts";
+import type { PointDraft } from "../state/draft-model.ts";
+import { draftOf, editDraft } from "../state/drafts.ts";
+import { Key, TextBox } from "../ui/controls.tsx";
+import { type PointNode, type PointState, stateOf, type Tree, type Turn } from "./fold.ts";
+
+const STATE_NAMES: Record<PointState, string> = {
+  needs_you: "Needs you",
+  with_agent: "With the agent",
+  open: "Open",
+  resolved: "Resolved",
+};
+
+export interface Board {
+  ask: Ask;
+  answerable: boolean;
+  /** The points as they will be once the draft is sent. */
+  after: Tree;
+  /** The point that the keys act on. */
+  current: Signal<string | undefined>;
+  /** The point whose reply box was asked for. */
+  replying: Signal<string | undefined>;
+}
+
+export function editPoints(ask: Ask, ids: string[], change: Partial<PointDraft>): void {
+  editDraft(ask, ({ points }) => {
+    const edited = ids.map((id) => [id, { text: "", resolved: false, ...points[id], ...change }]);
+    return { points: { ...points, ...Object.fromEntries(edited) } };
+  });
+}
+
+function TurnView({ turn }: { turn: Turn }) {
+  if ("agent" in turn) return <AgentSaid entry={turn.agent} />;
+  const { person, item } = turn;
+  if (!person) return null;
+  return (
+    <Said entry={person} did={item.resolved ? "resolved this" : "replied"}>
+      {item.text && <p class="words">{item.text}</p>}
+    </Said>
+  );
+}
+
+export function PointView({ node, board }: { node: PointNode; board: Board }) {
+  const { ask, answerable, after, current, replying } = board;
+  const { id, title, detail, content } = node.point;
+  const { text = "", resolved: ticked = false } = (answerable && draftOf(ask.id).points[id]) || {};
+  const state = stateOf(after.byId.get(id) ?? node);
+  const isCurrent = answerable && current.value === id;
+  const wantsBox = answerable && replying.value === id;
+  const box = useRef<HTMLTextAreaElement>(null);
+  const [unfolded, setUnfolded] = useState<boolean>();
+  // A point resolved in an earlier turn is out of the way, unless the briefing is being read back.
+  const open = wantsBox || text !== "" || (unfolded ?? (!node.resolved || ask.status === "closed"));
+
+  useLayoutEffect(() => {
+    if (wantsBox) box.current?.focus();
+  }, [wantsBox]);
+  const makeCurrent = () => {
+    current.value = id;
+  };
+  const stateName = answerable && state === "with_agent" && !isBlank(text) ? "Reply ready" : STATE_NAMES[state];
+
+  return (
+    <li class={classes("point", state, isCurrent && "current")} data-point={id}>
+      <div class="point-card" onPointerDown={makeCurrent} onFocusIn={makeCurrent}>
+        <button type="button" class="point-head" aria-expanded={open} onClick={() => setUnfolded(!open)}>
+          <span class="point-id">{id}</span>
+          <span class="point-title">{title}</span>
+          {(ask.status !== "closed" || state === "resolved") && <span class={`tag ${state}`}>{stateName}</span>}
+        </button>
+        {open && (
+          <div class="point-body">
+            {detail && <Markdown text={detail} />}
+            <Blocks blocks={content} />
+            {node.turns.map((turn, index) => (
+              <TurnView key={index} turn={turn} />
+            ))}
+            {(wantsBox || text !== "") && (
+              <div data-draft="">
+                <TextBox
+                  boxRef={box}
+                  label={`Reply to point ${id}`}
+                  placeholder="Reply to this point"
+                  value={text}
+                  onText={(typed) => editPoints(ask, [id], { text: typed })}
+                />
+              </div>
+            )}
+            {answerable && (
+              <div class="point-actions">
+                <button
+                  type="button"
+                  class="button small"
+                  aria-label={`Write a reply to point ${id}`}
+                  onClick={() => {
+                    replying.value = id;
+                    box.current?.focus();
+                  }}
+                >
+                  <Reply /> Reply {isCurrent && <Key>R</Key>}
+                </button>
+                {(ticked || state !== "resolved") && (
+                  <button
+                    type="button"
+                    class="button small"
+                    aria-label={`Resolve point ${id}`}
+                    aria-pressed={ticked}
+                    onClick={() => editPoints(ask, [id], { resolved: !ticked })}
+                  >
+                    <Check /> Resolve {isCurrent && <Key>Y</Key>}
+                  </button>
+                )}
+              </div>
+            )}
+          </div>
+        )}
+      </div>
+      {open && node.children.length > 0 && (
+        <ol class="points">
+          {node.children.map((child) => (
+            <PointView key={child.point.id} node={child} board={board} />
+          ))}
+        </ol>
+      )}
+    </li>
+  );
+}

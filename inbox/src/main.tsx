@@ -1,0 +1,27 @@
+import { effect } from "@preact/signals";
+import { render } from "preact";
+import { App } from "./app.tsx";
+import serviceWorkerUrl from "./service-worker/sw.ts?worker&url";
+import { startLive } from "./state/live.ts";
+import { theme } from "./state/prefs.ts";
+import { codeIn, enter, session } from "./state/session.ts";
+import "./styles/base.css";
+import "./styles/controls.css";
+import "./styles/shell.css";
+import "./styles/list.css";
+import "./styles/ask.css";
+import "./styles/content.css";
+import "./styles/briefing.css";
+
+effect(() => {
+  document.documentElement.dataset.theme = theme.value;
+});
+session.subscribe((started) => started && startLive());
+void enter();
+
+// A sign-in link pasted into an open tab changes only the fragment.
+addEventListener("hashchange", () => codeIn(location.hash) && location.reload());
+// Missing on plain HTTP, where the inbox works without it.
+navigator.serviceWorker?.register(serviceWorkerUrl).catch(() => undefined);
+
+render(<App />, document.getElementById("app") ?? document.body);

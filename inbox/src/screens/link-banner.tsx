@@ -1,0 +1,57 @@
+import { RefreshCw, WifiOff } from "lucide-preact";
+import { outdated } from "../api/client.ts";
+import type { LinkState } from "../api/socket.ts";
+import { count } from "../lib/text.ts";
+import { link } from "../state/live.ts";
+import { outgoing } from "../state/outbox.ts";
+import { SmallButton } from "../ui/notice.tsx";
+
+const NAMES: Record<LinkState, string> = {
+  connecting: "Connecting",
+  connected: "Live",
+  reconnecting: "Reconnecting",
+  disconnected: "Disconnected",
+  ended: "Signed out",
+  error: "Not connected",
+};
+
+export function LinkDot() {
+  const state = link.state.value;
+  return (
+    <span class={`link-dot ${state}`} data-link={state}>
+      {link.polling.value ? "Polling" : NAMES[state]}
+    </span>
+  );
+}
+
+function trouble(): string | undefined {
+  const [state, polling] = [link.state.value, link.polling.value];
+  if (state === "error") return `Not connected. ${link.problem.value}`;
+  if (state === "disconnected" && polling) return "Live updates are blocked. Checking every few seconds instead.";
+  if (state === "disconnected") return "Disconnected. The server cannot be reached.";
+  return state === "reconnecting" && !polling ? "Reconnecting…" : undefined;
+}
+
+export function LinkBanner() {
+  const problem = trouble();
+  if (problem) {
+    const unsent = [...outgoing.value.values()].filter(({ failures }) => failures > 0).length;
+    return (
+      <div class="banner warning" role="status">
+        <WifiOff />
+        <span>
+          {problem} {unsent > 0 && `${count(unsent, "answer")} will be sent later.`}
+        </span>
+        <SmallButton onClick={() => (outdated.value ? location.reload() : link.connect())}>Retry</SmallButton>
+      </div>
+    );
+  }
+  if (!outdated.value) return null;
+  return (
+    <div class="banner" role="status">
+      <RefreshCw />
+      <span>Loopback has been updated.</span>
+      <SmallButton onClick={() => location.reload()}>Reload</SmallButton>
+    </div>
+  );
+}

@@ -1,0 +1,145 @@
+import { computed } from "@preact/signals";
+import { CheckCheck, MousePointerClick } from "lucide-preact";
+import { useLayoutEffect } from "preact/hooks";
+import { AskView, step } from "../ask/ask-view.tsx";
+import { onDemand } from "../lib/hooks.ts";
+import { useKeys } from "../lib/keys.ts";
+import { count } from "../lib/text.ts";
+import { Sidebar } from "../list/sidebar.tsx";
+import { closeTicked, undoLast } from "../state/actions.ts";
+import { loaded, summaries } from "../state/asks.ts";
+import {
+  clearTicks,
+  filtering,
+  nextToAnswer,
+  rows,
+  tab,
+  tickedAsks,
+  tickRows,
+  toggleTick,
+  yourTurnCount,
+} from "../state/list.ts";
+import { undoable } from "../state/outbox.ts";
+import { narrow } from "../state/prefs.ts";
+import { AFTER_ADVANCE_MS, lockReplies } from "../state/reply-lock.ts";
+import { go, openAskId, route } from "../state/route.ts";
+import { canEdit } from "../state/session.ts";
+import { toast } from "../state/toast.ts";
+import { Key } from "../ui/controls.tsx";
+import { LinkBanner } from "./link-banner.tsx";
+import { ShortcutSheet, sheetOpen } from "./shortcuts.tsx";
+
+const Settings = onDemand(async () => (await import("../settings/settings.tsx")).Settings);
+const Connect = onDemand(async () => (await import("../settings/connect.tsx")).Connect);
+
+const firstRun = computed(() => loaded.value && summaries().size === 0);
+
+/** The main pane with no ask open. At the desk, the next ask that needs the person opens by itself. */
+function Resting() {
+  const listed = rows.value;
+  const inbox = tab.value === "inbox" && !filtering.value;
+  // New rows may bring an ask to open.
+  useLayoutEffect(() => {
+    const next = inbox && nextToAnswer();
+    if (!next) return;
+    lockReplies(AFTER_ADVANCE_MS);
+    go({ askId: next.id }, true);
+  }, [inbox, listed]);
+
+  if (!loaded.value) return null;
+  const remaining = yourTurnCount.value;
+  return (
+    <div class="empty">
+      {inbox ? <CheckCheck /> : <MousePointerClick />}
+      <h2>{inbox ? "All clear" : "No ask is open"}</h2>
+      <p>
+        {inbox
+          ? "Nothing needs you. The next ask will open here."
+          : remaining
+            ? `Pick one from the list. ${count(remaining, "ask")} in all for you to answer.`
+            : "Pick one from the list."}
+      </p>
+    </div>
+  );
+}
+
+function Toasts() {
+  const [held] = undoable.value;
+  const said = toast.value;
+  return (
+    <div class="toasts" role="status">
+      {said && (
+        <div class={`toast ${said.tone ?? ""}`}>
+          <span>{said.text}</span>
+          {said.action && (
+            <button
+              type="button"
+              onClick={() => {
+                toast.value = undefined;
+                said.action?.run();
+              }}
+            >
+              {said.action.label}
+            </button>
+          )}
+        </div>
+      )}
+      {held && (
+        <div key={held.batch} class="toast undo" style={{ "--hold": `${held.sendAt - held.madeAt}ms` }}>
+          <span>{held.label}</span>
+          <button type="button" onClick={undoLast}>
+            Undo <Key>Z</Key>
+          </button>
+        </div>
+      )}
+    </div>
+  );
+}
+
+function useGeneralKeys(): void {
+  const tickOpen = () => {
+    const id = openAskId.peek();
+    if (id) toggleTick(id);
+  };
+  const back = () => {
+    if (tickedAsks.peek().length > 0) clearTicks();
+    else if (narrow.peek() || route.peek().page) go({}, true);
+    else document.querySelector<HTMLElement>(".ask-scroll")?.focus({ preventScroll: true });
+  };
+  const editing = canEdit.value && { x: tickOpen, "*": () => tickRows(), e: closeTicked, z: undoLast };
+  const help = () => {
+    sheetOpen.value = true;
+  };
+  useKeys(
+    { j: () => step(1), k: () => step(-1), escape: back, ",": () => go({ page: "settings" }), "?": help, ...editing },
+    { fallback: true },
+  );
+}
+
+export function Shell() {
+  useGeneralKeys();
+  const { askId, page } = route.value;
+  const connecting = page === "connect" || (!page && !askId && firstRun.value);
+  const showsMain = !narrow.value || Boolean(askId || page) || connecting;
+  return (
+    <div class="shell" data-showing={showsMain ? "main" : "list"}>
+      <LinkBanner />
+      <Sidebar />
+      {showsMain && (
+        <main>
+          {page === "settings" ? (
+            <Settings />
+          ) : connecting ? (
+            <Connect firstRun={!page} />
+          ) : askId ? (
+            <AskView key={askId} id={askId} />
+          ) : (
+            <Resting />
+          )}
+        </main>
+      )}
+      <Toasts />
+      {sheetOpen.value && <ShortcutSheet />}
+    </div>
+  );
+}

@@ -1,0 +1,58 @@
+import { useState } from "preact/hooks";
+import { messageOf } from "../api/client.ts";
+import { enter, signIn } from "../state/session.ts";
+import { Notice } from "../ui/notice.tsx";
+
+export function SignIn({ reason }: { reason?: string }) {
+  const [pasted, setPasted] = useState("");
+  const [problem, setProblem] = useState<string>();
+  const [busy, setBusy] = useState(false);
+  async function submit(event: Event) {
+    event.preventDefault();
+    setBusy(true);
+    await signIn(pasted).catch((error) => setProblem(messageOf(error)));
+    setBusy(false);
+  }
+  return (
+    <main class="door">
+      <form onSubmit={submit}>
+        <img src="/icon.svg" alt="" width={48} height={48} />
+        <h1>Sign in to Loopback</h1>
+        <p class="muted">The one place where your agents ask.</p>
+        {(problem ?? reason) && <Notice tone="warning">{problem ?? reason}</Notice>}
+        <label class="field">
+          Sign-in link or token
+          <input
+            type="password"
+            autoComplete="off"
+            required
+            value={pasted}
+            onInput={(event) => setPasted(event.currentTarget.value)}
+          />
+        </label>
+        <button type="submit" class="button primary" disabled={busy}>
+          Sign in
+        </button>
+        <p class="muted small">
+          Run <code>loopback open</code> where the server runs, or choose <strong>Pair a phone</strong> in Settings on a
+          device that is signed in.
+        </p>
+      </form>
+    </main>
+  );
+}
+
+export function Unavailable({ reason }: { reason: string }) {
+  return (
+    <main class="door">
+      <div>
+        <img src="/icon.svg" alt="" width={48} height={48} />
+        <h1>Loopback is not available</h1>
+        <Notice tone="warning">{reason}</Notice>
+        <button type="button" class="button primary" onClick={enter}>
+          Try again
+        </button>
+      </div>
+    </main>
+  );
+}

@@ -1,0 +1,6 @@
+// The service worker's entry. Each job is a module that adds its own listeners to the scope.
+import { serveShellOffline } from "./shell.ts";
+
+declare const self: ServiceWorkerGlobalScope;
+
+serveShellOffline(self);

@@ -1,0 +1,58 @@
+import type { ComponentChildren } from "preact";
+import { BackButton } from "../ask/ask-view.tsx";
+import { narrow } from "../state/prefs.ts";
+import "../styles/settings.css";
+
+export function Page({
+  title,
+  lead,
+  children,
+}: {
+  title: string;
+  lead?: ComponentChildren;
+  children: ComponentChildren;
+}) {
+  return (
+    <>
+      <header class="bar">
+        {lead ?? (narrow.value && <BackButton />)}
+        <h2>{title}</h2>
+      </header>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
+      <div class="ask-scroll" tabIndex={0}>
+        <div class="column settings">{children}</div>
+      </div>
+    </>
+  );
+}
+
+export function Section({ title, about, children }: { title: string; about?: string; children: ComponentChildren }) {
+  return (
+    <section aria-label={title}>
+      <h3>{title}</h3>
+      {about && <p class="muted">{about}</p>}
+      <div class="card">{children}</div>
+    </section>
+  );
+}
+
+/** One line of a section: what it is on the left, its controls on the right. */
+export function Item({
+  name,
+  detail,
+  children,
+}: {
+  name: ComponentChildren;
+  detail?: ComponentChildren;
+  children?: ComponentChildren;
+}) {
+  return (
+    <div class="item">
+      <div class="item-text">
+        <strong>{name}</strong>
+        {detail && <span class="muted">{detail}</span>}
+      </div>
+      {children}
+    </div>
+  );
+}

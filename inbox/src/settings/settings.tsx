@@ -1,0 +1,74 @@
+import { theme, undoSeconds } from "../state/prefs.ts";
+import { linkTo } from "../state/route.ts";
+import { canEdit, session, signOut } from "../state/session.ts";
+import { Segments } from "../ui/controls.tsx";
+import { SmallButton } from "../ui/notice.tsx";
+import { Pairing } from "./pairing.tsx";
+import { Item, Page, Section } from "./section.tsx";
+import { Tokens } from "./tokens.tsx";
+
+/** In the order shown. A section that the person's level cannot use draws nothing. */
+const SECTIONS = [Account, Preferences, Pairing, Tokens];
+
+function Account() {
+  const { actor, space, levels = [], token } = session.value ?? {};
+  return (
+    <Section title="Account">
+      <Item name={actor?.name ?? actor?.id} detail={`Space “${space}”, ${levels.at(-1)} access`}>
+        {token && <SmallButton onClick={signOut}>Sign out</SmallButton>}
+      </Item>
+      <Item name="Agents" detail="Claude Code, Codex, Cursor and any other MCP client">
+        <a class="button small" {...linkTo({ page: "connect" })}>
+          Connect an agent
+        </a>
+      </Item>
+    </Section>
+  );
+}
+
+function Preferences() {
+  return (
+    <Section title="This browser">
+      <Item name="Theme">
+        <Segments
+          label="Theme"
+          value={theme.value}
+          options={[
+            ["system", "System"],
+            ["light", "Light"],
+            ["dark", "Dark"],
+          ]}
+          onChange={(chosen) => {
+            theme.value = chosen;
+          }}
+        />
+      </Item>
+      {canEdit.value && (
+        <Item name="Time to undo" detail="A one-tap answer waits this long before it is sent">
+          <Segments
+            label="Time to undo"
+            value={undoSeconds.value}
+            options={[
+              [0, "None"],
+              [4, "4 s"],
+              [10, "10 s"],
+            ]}
+            onChange={(chosen) => {
+              undoSeconds.value = chosen;
+            }}
+          />
+        </Item>
+      )}
+    </Section>
+  );
+}
+
+export function Settings() {
+  return (
+    <Page title="Settings">
+      {SECTIONS.map((Part, index) => (
+        <Part key={index} />
+      ))}
+    </Page>
+  );
+}

@@ -1,0 +1,154 @@
+import { signal } from "@preact/signals";
+import { useState } from "preact/hooks";
+import { json, messageOf, request } from "../api/client.ts";
+import type { Level, NewToken, TokenInfo, TokenList } from "../api/types.ts";
+import { useLoaded } from "../lib/hooks.ts";
+import { contact } from "../state/live.ts";
+import { isAdmin } from "../state/session.ts";
+import { warn } from "../state/toast.ts";
+import { CopyButton } from "../ui/controls.tsx";
+import { Notice, SmallButton, Spinner } from "../ui/notice.tsx";
+import { Age } from "../ui/time.tsx";
+import { Item, Section } from "./section.tsx";
+
+const LEVELS: Record<Level, string> = {
+  agent: "Agent: may ask",
+  read: "Read: may look",
+  edit: "Edit: may answer",
+  admin: "Admin: everything",
+};
+
+const changes = signal(0);
+export const tokensChanged = (): void => void changes.value++;
+
+/** Says why if it fails, and then gives nothing. */
+export async function createToken(name: string, level: Level): Promise<NewToken | undefined> {
+  try {
+    return await json<NewToken>("POST", "/tokens", { body: { name, level } });
+  } catch (error) {
+    warn(messageOf(error));
+  } finally {
+    tokensChanged();
+  }
+}
+
+function TokenItem({ token }: { token: TokenInfo }) {
+  const [confirming, setConfirming] = useState(false);
+  async function revoke() {
+    await request("DELETE", `/tokens/${encodeURIComponent(token.id)}`).catch((error) => warn(messageOf(error)));
+    tokensChanged();
+  }
+  const name = (
+    <>
+      {token.name} <span class="tag">{token.level}</span> {token.current && <span class="tag accent">This device</span>}
+    </>
+  );
+  const use = (
+    <>
+      Added <Age at={token.createdAt} />,{" "}
+      {token.lastUsedAt ? (
+        <>
+          last used <Age at={token.lastUsedAt} />
+        </>
+      ) : (
+        "never used"
+      )}
+    </>
+  );
+  return (
+    <Item name={name} detail={confirming ? "It stops working at once, with any device signed in through it." : use}>
+      {confirming && <SmallButton onClick={() => setConfirming(false)}>Keep</SmallButton>}
+      <button
+        type="button"
+        class={confirming ? "button small danger" : "button small"}
+        aria-label={`${confirming ? "Yes, revoke" : "Revoke"} ${token.name}`}
+        onClick={(event) => (confirming && event.detail < 2 ? revoke() : setConfirming(true))}
+      >
+        {confirming ? "Yes, revoke" : "Revoke"}
+      </button>
+    </Item>
+  );
+}
+
+function TokenForm() {
+  const [name, setName] = useState("");
+  const [level, setLevel] = useState<Level>("agent");
+  const [made, setMade] = useState<NewToken>();
+  async function submit(event: Event) {
+    event.preventDefault();
+    const token = await createToken(name.trim(), level);
+    setMade(token);
+    if (token) setName("");
+  }
+  return (
+    <form class="token-form" onSubmit={submit}>
+      <input
+        aria-label="Token name"
+        placeholder="Name, such as ci-runner"
+        required
+        maxLength={80}
+        value={name}
+        onInput={(event) => setName(event.currentTarget.value)}
+      />
+      <select aria-label="Token level" value={level} onChange={(event) => setLevel(event.currentTarget.value as Level)}>
+        {Object.entries(LEVELS).map(([value, text]) => (
+          <option key={value} value={value}>
+            {text}
+          </option>
+        ))}
+      </select>
+      <button type="submit" class="button">
+        Create token
+      </button>
+      {made && (
+        <div class="made" role="status">
+          <p>
+            Copy the token for <strong>{made.name}</strong> now. It is not shown again.
+          </p>
+          <div class="secret">
+            <code>{made.token}</code>
+            <CopyButton text={made.token} label="Copy the token" />
+          </div>
+        </div>
+      )}
+    </form>
+  );
+}
+
+function TokenLists() {
+  const { value, problem, reload } = useLoaded(() => json<TokenList>("GET", "/tokens"), [changes.value, contact.value]);
+  const list = (kind: TokenInfo["kind"], none: string) => {
+    const items = value?.items.filter((token) => token.kind === kind);
+    if (!items)
+      return problem ? (
+        <Notice action={<SmallButton onClick={reload}>Try again</SmallButton>}>{problem}</Notice>
+      ) : (
+        <Spinner />
+      );
+    return items.length ? (
+      items.map((token) => <TokenItem key={token.id} token={token} />)
+    ) : (
+      <p class="item muted">{none}</p>
+    );
+  };
+  return (
+    <>
+      <Section title="Devices" about="Browsers that signed in by a link or a code.">
+        {list("device", "None yet.")}
+      </Section>
+      <Section title="Tokens" about="For agents and scripts. An agent's token can ask, but never answer.">
+        {list("token", "None yet.")}
+        <TokenForm />
+      </Section>
+    </>
+  );
+}
+
+export function Tokens() {
+  if (isAdmin.value) return <TokenLists />;
+  return (
+    <Section title="Tokens and devices">
+      <p class="item muted">Listing and revoking them needs admin access.</p>
+    </Section>
+  );
+}

@@ -1,0 +1,171 @@
+// Each keystroke is saved in this browser at once, and on the server shortly after, for other devices.
+import { type ReadonlySignal, type Signal, signal } from "@preact/signals";
+import { ApiError, askPath, hasStatus, json, request } from "../api/client.ts";
+import type { Ask } from "../api/types.ts";
+import { keysUnder, load, store, watchStorage } from "../lib/storage.ts";
+import { randomId } from "../lib/text.ts";
+import { type Draft, EMPTY_DRAFT, hasWriting, mergeDrafts, readDraft, withoutSent } from "./draft-model.ts";
+import { storagePrefix } from "./session.ts";
+
+const SYNC_AFTER_MS = 700;
+const KEPT_MS = 30 * 86_400_000;
+
+export interface Saved {
+  draft: Draft;
+  /** The thread's length when this was written. Later replies may have carried parts of it. */
+  turn: number;
+  /** Names this state of the draft. */
+  revision: string;
+  /** The revision last known to be on the server. */
+  synced?: string;
+  savedAt: number;
+  /** Why the server would not keep it. */
+  refusal?: string;
+}
+
+interface OnServer {
+  draft: Draft;
+  turn: number;
+  revision: string;
+  device: string;
+}
+
+const NOTHING: Saved = { draft: EMPTY_DRAFT, turn: 0, revision: "", synced: "", savedAt: 0 };
+
+const device = load<string>("loopback:device") ?? randomId();
+const held = new Map<string, Signal<Saved>>();
+const timers = new Map<string, ReturnType<typeof setTimeout>>();
+/** One request at a time for each ask, so that an older save cannot land on a newer one. */
+const queues = new Map<string, Promise<void>>();
+
+/** The asks that have unsent writing, which the list marks. */
+export const drafted = signal<ReadonlySet<string>>(new Set());
+
+const keyOf = (askId: string) => storagePrefix("draft") + askId;
+const storedIds = () => keysUnder(keyOf("")).map((key) => key.slice(keyOf("").length));
+export const isSynced = (saved: Saved): boolean => saved.revision === saved.synced;
+
+function read(askId: string): Saved {
+  const saved = load<Saved>(keyOf(askId));
+  return saved ? { ...saved, draft: readDraft(saved.draft) } : NOTHING;
+}
+
+function slot(askId: string): Signal<Saved> {
+  const found = held.get(askId) ?? signal(read(askId));
+  held.set(askId, found);
+  return found;
+}
+
+export const savedDraft = (askId: string): ReadonlySignal<Saved> => slot(askId);
+export const draftOf = (askId: string): Draft => slot(askId).value.draft;
+
+function show(askId: string, saved: Saved): void {
+  slot(askId).value = saved;
+  if (hasWriting(saved.draft) === drafted.peek().has(askId)) return;
+  const next = new Set(drafted.peek());
+  if (!next.delete(askId)) next.add(askId);
+  drafted.value = next;
+}
+
+function save(askId: string, saved: Saved): void {
+  store(keyOf(askId), saved === NOTHING ? undefined : saved);
+  show(askId, saved);
+}
+
+export function editDraft(ask: Ask, change: (draft: Draft) => Partial<Draft>): void {
+  const { draft, synced } = slot(ask.id).peek();
+  const edited = { ...draft, ...change(draft) };
+  save(ask.id, { draft: edited, turn: ask.thread.length, revision: randomId(), synced, savedAt: Date.now() });
+  clearTimeout(timers.get(ask.id));
+  timers.set(
+    ask.id,
+    setTimeout(() => void syncDraft(ask.id), SYNC_AFTER_MS),
+  );
+}
+
+export function discardDraft(askId: string): void {
+  save(askId, NOTHING);
+  void enqueue(askId, () => request("DELETE", `${askPath(askId)}/draft`));
+}
+
+/** Drops whatever the thread now shows to have been sent, and keeps the rest. */
+export function settleDraft(ask: Ask): void {
+  const { draft, turn } = slot(ask.id).peek();
+  const replies = ask.thread.slice(turn).filter((entry) => entry.author === "human");
+  if (draft === EMPTY_DRAFT || replies.length === 0) return;
+  const left = replies.reduce((rest, { reply }) => withoutSent(rest, reply), draft);
+  if (hasWriting(left) || left.selected.length > 0) editDraft(ask, () => left);
+  else discardDraft(ask.id);
+}
+
+/** Takes in what another device wrote, then sends what this one did. */
+export function syncDraft(askId: string): Promise<void> {
+  clearTimeout(timers.get(askId));
+  timers.delete(askId);
+  return enqueue(askId, async () => {
+    const before = slot(askId).peek();
+    const theirs = await json<Partial<OnServer> | null>("GET", `${askPath(askId)}/draft`).catch((error) => {
+      if (!hasStatus(error, 404)) throw error;
+    });
+    const ours = slot(askId).peek();
+    const discardedMeanwhile = ours === NOTHING && before !== NOTHING;
+    if (discardedMeanwhile) return;
+    // A save of ours whose response was lost is no news, though its revision is unknown here.
+    const isNews = theirs?.revision !== ours.synced && (theirs?.device !== device || ours === NOTHING);
+    if (typeof theirs?.revision === "string" && isNews) {
+      const { revision } = theirs;
+      const draft = readDraft(theirs.draft);
+      const turn = Number(theirs.turn) || 0;
+      // After a reply the server's copy starts afresh, so one from another turn does not descend from ours.
+      const supersedesOurs = ours === NOTHING || (isSynced(ours) && turn === ours.turn);
+      const taken = supersedesOurs
+        ? { draft, turn, revision }
+        : { draft: mergeDrafts(ours.draft, draft), turn: Math.min(turn, ours.turn), revision: randomId() };
+      save(askId, { ...taken, synced: revision, savedAt: Date.now() });
+    }
+    await upload(askId);
+  });
+}
+
+async function upload(askId: string, keepalive = false): Promise<void> {
+  const saved = slot(askId).peek();
+  if (isSynced(saved)) return;
+  const body: OnServer = { draft: saved.draft, turn: saved.turn, revision: saved.revision, device };
+  let outcome: Partial<Saved> = { synced: saved.revision };
+  try {
+    await request("PUT", `${askPath(askId)}/draft`, { body, keepalive });
+  } catch (error) {
+    if (!(error instanceof ApiError) || error.transient) return;
+    outcome = { refusal: error.message };
+  }
+  if (slot(askId).peek() !== NOTHING) save(askId, { ...slot(askId).peek(), ...outcome });
+}
+
+/** A failure leaves the draft unsynced, and the next contact with the server tries again. */
+function enqueue(askId: string, job: () => Promise<unknown>): Promise<void> {
+  const finish = () => {
+    if (queues.get(askId) === done) queues.delete(askId);
+  };
+  const done: Promise<void> = (queues.get(askId) ?? Promise.resolve()).then(job).then(finish, finish);
+  queues.set(askId, done);
+  return done;
+}
+
+export function syncUnsavedDrafts(): void {
+  for (const [askId, saved] of held) {
+    if (!isSynced(saved.peek()) && !saved.peek().refusal) void syncDraft(askId);
+  }
+}
+
+export function startDrafts(): void {
+  store("loopback:device", device);
+  for (const askId of storedIds()) {
+    const saved = read(askId);
+    if (isSynced(saved) && saved.savedAt < Date.now() - KEPT_MS) store(keyOf(askId), undefined);
+    else show(askId, saved);
+  }
+  watchStorage(keyOf(""), (askId) => show(askId, read(askId)));
+  document.addEventListener("visibilitychange", () => {
+    if (document.hidden) for (const askId of timers.keys()) void upload(askId, true);
+  });
+}

@@ -1,0 +1,78 @@
+// Where an ask stands, in words that claim no more than the server knows.
+import { FileDiff, ListTree, type LucideIcon, MessageCircleQuestionMark } from "lucide-preact";
+import type { ClosedReason, Kind, Outcome, Summary } from "../api/types.ts";
+import { outgoing } from "../state/outbox.ts";
+
+export const KINDS: Record<Kind, { name: string; icon: LucideIcon }> = {
+  question: { name: "Question", icon: MessageCircleQuestionMark },
+  review: { name: "Review", icon: FileDiff },
+  briefing: { name: "Briefing", icon: ListTree },
+};
+
+export const OUTCOMES: Record<Outcome, string> = {
+  answered: "Answered",
+  approved: "Approved",
+  changes_requested: "Requested changes",
+  follow_up: "Asked back",
+  dismissed: "Dismissed",
+  responded: "Responded",
+};
+
+interface Standing {
+  label: string;
+  tone: "waiting" | "away" | "saved" | "delivered" | "unsent" | "ended";
+  meaning: string;
+}
+
+const ENDINGS: Record<ClosedReason, [label: string, meaning: string]> = {
+  withdrawn: ["Withdrawn", "The agent withdrew this ask."],
+  expired: ["Expired", "This ask expired before it was settled."],
+  superseded: ["Superseded", "The agent replaced this ask with a newer one."],
+  abandoned: ["Closed", "This ask was closed on the agent's turn."],
+};
+
+export function standingOf(ask: Summary): Standing {
+  const leaving = outgoing.value.get(ask.id);
+  if (leaving?.failures) {
+    return { label: "Not sent yet", tone: "unsent", meaning: "It is kept here, and goes when the server is back." };
+  }
+  if (leaving) return { label: "Sending", tone: "saved", meaning: "It is on its way to the server." };
+  if (ask.closedReason) {
+    const [label, meaning] = ENDINGS[ask.closedReason] ?? ["Closed", "This ask is closed."];
+    return { label, tone: "ended", meaning };
+  }
+  if (ask.status === "awaiting_human") {
+    return ask.waiting
+      ? { label: "Agent waiting", tone: "waiting", meaning: "The agent is blocked until it has an answer." }
+      : { label: "Agent away", tone: "away", meaning: "No agent is connected. An answer is kept until it returns." };
+  }
+  return ask.delivered
+    ? { label: "Answer delivered", tone: "delivered", meaning: "The agent has the answer." }
+    : {
+        label: "Answer saved",
+        tone: "saved",
+        meaning: "The agent has not collected it yet, and gets it when it returns.",
+      };
+}
+
+export function StandingBadge({ ask }: { ask: Summary }) {
+  const { label, tone, meaning } = standingOf(ask);
+  return (
+    <span class={`standing ${tone}`} title={meaning}>
+      {label}
+    </span>
+  );
+}
+
+export function KindIcon({ kind }: { kind: Kind }) {
+  const { name, icon: Icon } = KINDS[kind] ?? KINDS.question;
+  return (
+    <span class={`kind ${kind}`} role="img" aria-label={name}>
+      <Icon />
+    </span>
+  );
+}
+
+/** The agent's own label, or else its client's name without the version. */
+export const agentOf = (ask: Pick<Summary, "agent" | "client">): string | undefined =>
+  ask.agent ?? ask.client?.replace(/ v?\d\S*$/, "");

@@ -1,0 +1,32 @@
+import { signal } from "@preact/signals";
+import { classes, span } from "../lib/text.ts";
+
+const SOON_MS = 10 * 60_000;
+
+const tick = signal(0);
+setInterval(() => tick.value++, 15_000);
+
+function now(): number {
+  void tick.value;
+  return Date.now();
+}
+
+const inFull = (at: string) => new Date(at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export function Age({ at, short = false }: { at: string; short?: boolean }) {
+  const age = span(now() - Date.parse(at));
+  return (
+    <time dateTime={at} onPointerEnter={(event) => event.currentTarget.setAttribute("title", inFull(at))}>
+      {short ? (age ?? "now") : age ? `${age} ago` : "just now"}
+    </time>
+  );
+}
+
+export function Expiry({ at }: { at: string }) {
+  const left = Date.parse(at) - now();
+  return (
+    <time dateTime={at} class={classes("expiry", left < SOON_MS && "soon")}>
+      expires in {span(left) ?? "<1m"}
+    </time>
+  );
+}
