@@ -1,11 +1,12 @@
-//! Files that only their owner can read, replaced whole or not at all.
+//! Reading files, and writing ones that only their owner can read, whole or not at all.
 
-use std::fs::{self, DirBuilder};
-use std::io::{ErrorKind, Write};
+use std::fs::{self, DirBuilder, File};
+use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use tempfile::NamedTempFile;
 
 pub fn create_private_dir(dir: &Path) -> Result<()> {
@@ -32,6 +33,19 @@ pub fn read_if_present(path: &Path) -> Result<Option<String>> {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error).with_context(|| format!("cannot read {}", path.display())),
     }
+}
+
+/// A file that the user named, or standard input, as UTF-8 whatever byte-order mark it starts with.
+pub fn open_input(path: Option<&Path>) -> Result<impl BufRead + use<>> {
+    let input: Box<dyn Read> = match path.filter(|path| *path != "-") {
+        Some(path) => {
+            Box::new(File::open(path).with_context(|| format!("cannot read {}", path.display()))?)
+        }
+        None => Box::new(std::io::stdin()),
+    };
+    Ok(BufReader::new(
+        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input),
+    ))
 }
 
 /// The one value that a file holds, if it holds any.

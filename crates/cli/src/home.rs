@@ -4,6 +4,8 @@ use std::path::{self, PathBuf};
 
 use anyhow::{Context, Result};
 
+use crate::files;
+
 /// One server's data folder.
 #[derive(Clone)]
 pub struct Home {
@@ -17,6 +19,15 @@ impl Home {
             .or_else(|| Some(dirs::data_local_dir()?.join("loopback")))
             .context("there is no home folder; set LOOPBACK_HOME")?;
         Ok(Self { dir: path::absolute(dir)? })
+    }
+
+    /// Makes the folder if need be. Some people keep their home in git, which must never pick up a token.
+    pub fn create(&self) -> Result<()> {
+        files::create_private_dir(&self.dir)?;
+        if self.dir.read_dir()?.next().is_none() {
+            files::write_private(&self.dir.join(".gitignore"), "*\n")?;
+        }
+        Ok(())
     }
 
     /// The admin token that the server made for itself.

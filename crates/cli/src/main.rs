@@ -1,8 +1,15 @@
 //! The `loopback` command. It knows the server only as a bundle to run and an HTTP API to call.
 
 mod api;
+mod asking;
+mod bridge;
+mod clients;
+mod credentials;
 mod files;
 mod home;
+mod hook;
+mod panes;
+mod render;
 mod secret;
 mod server;
 mod target;

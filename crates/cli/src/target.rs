@@ -21,7 +21,7 @@ pub struct Target {
     pub home: Home,
     /// The origin of a server elsewhere; without one it is the server that `home` holds.
     pub remote: Option<String>,
-    token: Option<String>,
+    pub token: Option<String>,
 }
 
 impl Target {
@@ -32,6 +32,12 @@ impl Target {
             remote,
             token: setting("LOOPBACK_TOKEN").map(without_scheme),
         })
+    }
+
+    /// The local server, whatever `LOOPBACK_URL` says.
+    pub fn local(home: &Home) -> Self {
+        let token = setting("LOOPBACK_TOKEN").filter(|_| setting("LOOPBACK_URL").is_none());
+        Self { home: home.clone(), remote: None, token: token.map(without_scheme) }
     }
 
     pub fn new(home: &Home, remote: Option<String>, token: String) -> Self {
@@ -70,6 +76,7 @@ impl Target {
             let crashed = outage.is_some_and(|since| since.elapsed() > RESTART_GRACE)
                 && !self.home.stopped().exists();
             let api = if crashed { self.api() } else { self.running_api() };
+            let began = Instant::now();
             let error = match api.and_then(|api| attempt(&api)) {
                 Err(error)
                     if is_passing(&error)
@@ -79,7 +86,9 @@ impl Target {
                 }
                 outcome => return outcome,
             };
-            if outage.is_none() {
+            // An attempt that lasted had a server, so this is a new outage.
+            if outage.is_none() || began.elapsed() > RESTART_GRACE {
+                pause = FIRST_PAUSE;
                 terminal::note(format_args!("{error}; still waiting"));
                 outage = Some(Instant::now());
             }

@@ -14,6 +14,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use loopback_protocol::Activity;
 use ring::hmac;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -37,12 +38,6 @@ pub struct Status {
     pub data: PathBuf,
     pub started_at: String,
     pub own_token: bool,
-}
-
-#[derive(Clone, Copy, Deserialize, Serialize)]
-pub struct Activity {
-    pub pages: u64,
-    pub waits: u64,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -104,7 +99,7 @@ pub fn stop(home: &Home) -> Result<()> {
 
 /// Takes `home` for a new server. Of several that try at once, one succeeds and the others learn its address.
 pub fn claim(home: &Home) -> Result<File> {
-    files::create_private_dir(&home.dir)?;
+    home.create()?;
     let deadline = Instant::now() + LOCK_PATIENCE;
     loop {
         if let Some(lock) = try_lock(home)? {

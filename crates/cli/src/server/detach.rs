@@ -11,7 +11,6 @@ use anyhow::{Context, Result, bail};
 use super::bundle::program;
 use super::control::{POLL, find};
 use super::{Options, Status};
-use crate::files;
 use crate::home::Home;
 
 const LARGEST_LOG: u64 = 8 * 1024 * 1024;
@@ -53,7 +52,7 @@ pub fn start_detached(home: &Home, options: &Options) -> Result<Status> {
 }
 
 fn open_log(home: &Home) -> Result<File> {
-    files::create_private_dir(&home.dir)?;
+    home.create()?;
     let path = home.log();
     if fs::metadata(&path).is_ok_and(|log| log.len() > LARGEST_LOG) {
         let _ = fs::rename(&path, path.with_extension("log.old"));

@@ -15,11 +15,11 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use clap::Args;
 
-pub use control::{Activity, Status, activity, find, stop};
+pub use control::{Status, activity, find, stop};
 pub use detach::{ensure_running, start_detached};
 pub use supervisor::serve;
 
-#[derive(Args, Clone, Default)]
+#[derive(Args, Clone, Default, PartialEq)]
 pub struct Options {
     /// The port, or 0 for any free one [default: the last one used, at first 4747]
     #[arg(long)]

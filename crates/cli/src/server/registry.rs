@@ -12,6 +12,7 @@ use crate::home::Home;
 use crate::{files, secret};
 
 pub fn add(home: &Home) -> Result<()> {
+    Home::locate(None)?.create()?;
     files::create_private_dir(&dir()?)?;
     remove(home);
     Ok(symlink(&home.dir, entry(home)?)?)

@@ -36,15 +36,13 @@ impl Settings {
             .filter(|(name, value)| name != "LOOPBACK_TOKEN" || !is_client_credential(value))
             .collect();
 
-        let own_token = GATES
-            .iter()
-            .all(|gate| variables.get(*gate).is_none_or(|value| value.trim().is_empty()));
+        // A blank gate goes through and is refused: an unset shell variable must not look like a working one.
+        let own_token = !GATES.iter().any(|gate| variables.contains_key(*gate));
         if own_token {
             ensure!(
                 options.cluster_addr.is_none(),
                 "every instance of a cluster needs the same gate, so set LOOPBACK_TOKEN or another"
             );
-            variables.retain(|name, _| !GATES.contains(&name.as_str()));
             variables.insert("LOOPBACK_TOKEN".to_owned(), kept_token(home)?);
         }
 

@@ -133,7 +133,7 @@ impl Supervisor<'_> {
         };
 
         terminal::note(format_args!("stopping ({reason})"));
-        let _ = fs::write(home.stopped(), "");
+        let _ = files::write_private(&home.stopped(), "");
         let _ = fs::remove_file(home.runtime());
         drop(self.listener);
         workerd.drain()?;

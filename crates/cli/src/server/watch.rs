@@ -4,8 +4,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use loopback_protocol::Activity;
 
-use super::Activity;
 use crate::api::Api;
 
 const OWNER_POLL: Duration = Duration::from_millis(500);

@@ -1,15 +1,66 @@
+//! One module for each verb, or each few that belong together.
+
+mod ask;
+mod connect;
+mod doctor;
+mod hook;
+mod inbox;
+mod init;
+mod mcp;
+mod open;
+mod pane;
+mod reply;
 mod start;
-use crate::home::Home;
-use anyhow::Result;
+mod status;
+mod token;
+mod transfer;
+
 use std::process::ExitCode;
-#[derive(clap::Subcommand)]
-pub enum Verb {
-    Start(start::Start),
-}
-impl Verb {
-    pub fn run(self, home: &Home) -> Result<ExitCode> {
-        match self {
-            Self::Start(v) => v.run(home),
+
+use anyhow::Result;
+use clap::Subcommand;
+
+use crate::home::Home;
+
+/// Each verb is a type with clap's `Args` and `fn run(self, &Home) -> Result<ExitCode>`. Its doc comment is its help.
+macro_rules! verbs {
+    ($($module:ident :: $name:ident),+ $(,)?) => {
+        #[derive(Subcommand)]
+        pub enum Verb {
+            $($name($module::$name)),+
         }
-    }
+
+        impl Verb {
+            pub fn run(self, home: &Home) -> Result<ExitCode> {
+                match self {
+                    $(Self::$name(verb) => verb.run(home)),+
+                }
+            }
+        }
+    };
 }
+
+verbs![
+    open::Open,
+    connect::Connect,
+    hook::Hook,
+    mcp::Mcp,
+    ask::Ask,
+    ask::Review,
+    inbox::Inbox,
+    reply::Reply,
+    pane::Show,
+    pane::Select,
+    pane::Selection,
+    start::Start,
+    start::Stop,
+    status::Status,
+    status::List,
+    status::Logs,
+    token::Token,
+    token::Revoke,
+    transfer::Export,
+    transfer::Import,
+    doctor::Doctor,
+    init::Init,
+];

@@ -1,5 +1,7 @@
 //! A blocking client for one server.
 
+mod link;
+
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,10 +14,9 @@ use ureq::http::{Method, Request, Response, request};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, AsSendBody, Body};
 
+pub use link::Hangup;
+
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const RESPONSE_TIMEOUT: Duration = Duration::from_secs(60);
-/// Longer than any wait this command asks for, so only a dead link reaches it.
-const BODY_TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(Clone)]
 pub struct Api {
@@ -39,6 +40,10 @@ pub struct Unreachable(pub String);
 
 impl Api {
     pub fn new(origin: &str, token: &str) -> Self {
+        #[expect(
+            deprecated,
+            reason = "the other provider adds minutes of C to every install from source"
+        )]
         let tls = TlsConfig::builder()
             .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
             .root_certs(RootCerts::PlatformVerifier)
@@ -48,18 +53,25 @@ impl Api {
             .http_status_as_error(false)
             .max_redirects(0)
             .tls_config(tls)
-            .timeout_connect(Some(CONNECT_TIMEOUT))
-            .timeout_recv_response(Some(RESPONSE_TIMEOUT))
-            .timeout_recv_body(Some(BODY_TIMEOUT));
+            .timeout_connect(Some(CONNECT_TIMEOUT));
         // A proxy would see the token of any request that is not encrypted.
         if !origin.starts_with("https:") {
             config = config.proxy(None);
         }
-        Self { origin: origin.to_owned(), token: token.to_owned(), agent: config.build().into() }
+        Self {
+            origin: origin.to_owned(),
+            token: token.to_owned(),
+            agent: link::agent(config.build(), Hangup::default()),
+        }
     }
 
     pub fn with_token(&self, token: &str) -> Self {
         Self { token: token.to_owned(), ..self.clone() }
+    }
+
+    /// A client whose requests end as soon as `hangup` is pulled.
+    pub fn with_hangup(&self, hangup: &Hangup) -> Self {
+        Self { agent: link::agent(self.agent.config().clone(), hangup.clone()), ..self.clone() }
     }
 
     pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {

@@ -1,0 +1,82 @@
+//! Connections that may stay open for a day, yet end promptly when the caller gives up or the far end falls silent.
+
+use std::io::{self, ErrorKind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use ureq::config::Config;
+use ureq::unversioned::resolver::DefaultResolver;
+use ureq::unversioned::transport::{
+    Buffers, ConnectionDetails, Connector, DefaultConnector, NextTimeout, Transport,
+};
+use ureq::{Agent, Error};
+
+/// A waiting call is written to every lap, and a lap is at most 50 s.
+const LONGEST_SILENCE: Duration = Duration::from_secs(75);
+const HANGUP_POLL: Duration = Duration::from_millis(200);
+
+/// Ends, from another thread, the requests that were given it.
+#[derive(Clone, Debug, Default)]
+pub struct Hangup(Arc<AtomicBool>);
+
+impl Hangup {
+    pub fn pull(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_pulled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+pub fn agent(config: Config, hangup: Hangup) -> Agent {
+    Agent::with_parts(config, DefaultConnector::new().chain(hangup), DefaultResolver::default())
+}
+
+#[derive(Debug)]
+pub struct Link {
+    inner: Box<dyn Transport>,
+    hangup: Hangup,
+}
+
+impl Connector<Box<dyn Transport>> for Hangup {
+    type Out = Link;
+
+    fn connect(
+        &self,
+        _: &ConnectionDetails,
+        inner: Option<Box<dyn Transport>>,
+    ) -> Result<Option<Link>, Error> {
+        Ok(inner.map(|inner| Link { inner, hangup: self.clone() }))
+    }
+}
+
+impl Transport for Link {
+    fn await_input(&mut self, timeout: NextTimeout) -> Result<bool, Error> {
+        let silent_since = Instant::now();
+        while !self.hangup.is_pulled() {
+            match self.inner.await_input(NextTimeout { after: HANGUP_POLL.into(), ..timeout }) {
+                Err(Error::Timeout(_)) if silent_since.elapsed() < LONGEST_SILENCE => {}
+                outcome => return outcome,
+            }
+        }
+        Err(io::Error::from(ErrorKind::ConnectionAborted).into())
+    }
+
+    fn buffers(&mut self) -> &mut dyn Buffers {
+        self.inner.buffers()
+    }
+
+    fn transmit_output(&mut self, amount: usize, timeout: NextTimeout) -> Result<(), Error> {
+        self.inner.transmit_output(amount, timeout)
+    }
+
+    fn is_open(&mut self) -> bool {
+        self.inner.is_open()
+    }
+
+    fn is_tls(&self) -> bool {
+        self.inner.is_tls()
+    }
+}

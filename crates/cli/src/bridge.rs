@@ -1,0 +1,250 @@
+//! MCP over standard input and output, relayed to the server's HTTP endpoint.
+//!
+//! The server makes every tool call safe to repeat, so a call whose stream breaks is simply sent again.
+
+use std::collections::HashMap;
+use std::io::{self, BufRead, BufReader, Write};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+use ureq::http::Method;
+
+use crate::api::{Api, Hangup};
+use crate::target::{Target, is_passing};
+use crate::{credentials, terminal};
+
+const TOKEN_NAME: &str = "stdio-bridge";
+const VERSION_IN_META: &str = "/params/_meta/io.modelcontextprotocol~1protocolVersion";
+const PARSE_ERROR: i32 = -32700;
+const INTERNAL_ERROR: i32 = -32603;
+/// How long requests under way may still answer once the client has closed its end.
+const LINGER: Duration = Duration::from_secs(2);
+
+struct Bridge {
+    target: Target,
+    wait_seconds: Option<u32>,
+    /// `target`, with the token that tools are called with.
+    agent: OnceLock<Target>,
+    /// What a handshake-era client agreed, as the headers that must repeat it.
+    session: Mutex<Vec<(&'static str, String)>>,
+    /// Requests under way, by the JSON of their id.
+    calls: Mutex<HashMap<String, Hangup>>,
+}
+
+struct Call<'a> {
+    message: &'a Value,
+    hangup: &'a Hangup,
+    /// Whether the server has ever started to answer.
+    accepted: bool,
+    progress: u64,
+}
+
+/// Relays until standard input ends.
+pub fn run(target: Target, wait_seconds: Option<u32>) -> Result<()> {
+    let bridge = Arc::new(Bridge {
+        target,
+        wait_seconds,
+        agent: OnceLock::new(),
+        session: Mutex::default(),
+        calls: Mutex::default(),
+    });
+    for line in io::stdin().lock().split(b'\n') {
+        let line = line?;
+        if line.trim_ascii().is_empty() {
+            continue;
+        }
+        match serde_json::from_slice(&line) {
+            Ok(message) => bridge.receive(message),
+            Err(error) => {
+                emit_error(&Value::Null, PARSE_ERROR, &format!("That line is not JSON: {error}"))
+            }
+        }
+    }
+    let deadline = Instant::now() + LINGER;
+    while !locked(&bridge.calls).is_empty() && Instant::now() < deadline {
+        thread::sleep(Duration::from_millis(10));
+    }
+    Ok(())
+}
+
+impl Bridge {
+    fn receive(self: &Arc<Self>, message: Value) {
+        let method = text_at(&message, "/method");
+        if method == Some("notifications/cancelled")
+            && let Some(hangup) = message
+                .pointer("/params/requestId")
+                .and_then(|id| locked(&self.calls).remove(&id.to_string()))
+        {
+            hangup.pull();
+        }
+        // Only a tool call can take long. The rest keep their order, which the handshake needs.
+        if method != Some("tools/call") && !message.is_array() {
+            return self.relay(&message, &Hangup::default());
+        }
+        let id = message.get("id").unwrap_or(&message).to_string();
+        let hangup = Hangup::default();
+        locked(&self.calls).insert(id.clone(), hangup.clone());
+        let bridge = Arc::clone(self);
+        thread::spawn(move || {
+            bridge.relay(&message, &hangup);
+            locked(&bridge.calls).remove(&id);
+        });
+    }
+
+    fn relay(&self, message: &Value, hangup: &Hangup) {
+        let mut call = Call { message, hangup, accepted: false, progress: 0 };
+        let outcome = self.agent().and_then(|agent| {
+            // A notification is no reason to start a server.
+            let api = if message.get("id").is_some() { agent.api() } else { agent.running_api() }?;
+            match self.attempt(&api, &mut call) {
+                Err(error)
+                    if is_passing(&error)
+                        && (call.accepted || agent.remote.is_none())
+                        && message.get("id").is_some() =>
+                {
+                    agent.persist(None, |api| self.attempt(api, &mut call))
+                }
+                outcome => outcome,
+            }
+        });
+        match (outcome, message.get("id")) {
+            (Err(error), Some(id)) if !hangup.is_pulled() => {
+                emit_error(id, INTERNAL_ERROR, &format!("Loopback: {error:#}"))
+            }
+            (Err(error), _) => terminal::note(format_args!("{error:#}")),
+            (Ok(()), _) => {}
+        }
+    }
+
+    /// Without a credential of its own, the bridge gives agents an agent's token and never the admin's.
+    fn agent(&self) -> Result<&Target> {
+        if let Some(agent) = self.agent.get() {
+            return Ok(agent);
+        }
+        let target = &self.target;
+        let token = match &target.token {
+            Some(token) => token.clone(),
+            None => credentials::obtain(target, &target.api()?, TOKEN_NAME)?,
+        };
+        Ok(self.agent.get_or_init(|| Target { token: Some(token), ..target.clone() }))
+    }
+
+    fn attempt(&self, api: &Api, call: &mut Call) -> Result<()> {
+        if call.hangup.is_pulled() {
+            return Ok(());
+        }
+        let api = api.with_hangup(call.hangup);
+        let request = self
+            .headers(call.message)
+            .into_iter()
+            .fold(api.at_root(Method::POST, "/mcp"), |request, (name, value)| {
+                request.header(name, value)
+            });
+        let mut response = api.exchange(request, call.message.to_string())?;
+        let status = response.status();
+        // JSON-RPC errors come with these two statuses; any other failure is an HTTP problem.
+        if !status.is_success() && !matches!(status.as_u16(), 400 | 404) {
+            return Err(api.failure(response));
+        }
+        if status == 202 {
+            return Ok(());
+        }
+        call.accepted = true;
+        if let Some(id) = response.headers().get("Mcp-Session-Id").and_then(|id| id.to_str().ok()) {
+            locked(&self.session).push(("Mcp-Session-Id", id.to_owned()));
+        }
+        if response.body().mime_type() != Some("text/event-stream") {
+            let answer: Value = api.json(response)?;
+            if answer.get("jsonrpc").is_none() && !answer.is_array() {
+                bail!("{} answered {status}: {answer}", api.origin);
+            }
+            self.deliver(answer, call);
+            return Ok(());
+        }
+        let mut answered = false;
+        // The stream is read to its end, since that is what tells the server that the reply was delivered.
+        for line in BufReader::new(response.body_mut().as_reader()).lines().map_while(Result::ok) {
+            if let Some(event) =
+                line.strip_prefix("data:").and_then(|data| serde_json::from_str(data).ok())
+            {
+                answered |= self.deliver(event, call);
+            }
+        }
+        if answered || call.hangup.is_pulled() {
+            Ok(())
+        } else {
+            Err(api.unreachable("the stream broke"))
+        }
+    }
+
+    /// Passes one of the server's messages on. Says whether it was the answer.
+    fn deliver(&self, mut message: Value, call: &mut Call) -> bool {
+        // Progress must keep growing, though the server counts from 0 on each attempt.
+        if let Some(progress) = message.pointer_mut("/params/progress") {
+            *progress = call.progress.into();
+            call.progress += 1;
+        }
+        if let Some(version) = text_at(&message, "/result/protocolVersion") {
+            locked(&self.session).push(("MCP-Protocol-Version", version.to_owned()));
+        }
+        emit(&message);
+        message.get("method").is_none()
+    }
+
+    fn headers(&self, message: &Value) -> Vec<(&'static str, String)> {
+        let mut headers = vec![
+            ("Content-Type", "application/json".to_owned()),
+            ("Accept", "application/json, text/event-stream".to_owned()),
+        ];
+        headers.extend(self.wait_seconds.map(|seconds| ("Loopback-Wait", seconds.to_string())));
+        let method = text_at(message, "/method");
+        if method == Some("initialize") {
+            locked(&self.session).clear();
+        }
+        match text_at(message, VERSION_IN_META) {
+            None => headers.extend(locked(&self.session).iter().cloned()),
+            Some(version) => {
+                let name =
+                    text_at(message, "/params/name").or_else(|| text_at(message, "/params/taskId"));
+                let mirrored = [
+                    ("MCP-Protocol-Version", Some(version)),
+                    ("Mcp-Method", method),
+                    ("Mcp-Name", name),
+                ];
+                headers.extend(
+                    mirrored
+                        .into_iter()
+                        .filter_map(|(header, value)| Some((header, header_value(value?)))),
+                );
+            }
+        }
+        headers
+    }
+}
+
+fn header_value(text: &str) -> String {
+    if text.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return text.to_owned();
+    }
+    format!("=?base64?{}?=", BASE64_STANDARD.encode(text))
+}
+
+fn text_at<'a>(message: &'a Value, pointer: &str) -> Option<&'a str> {
+    message.pointer(pointer)?.as_str()
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn emit(message: &Value) {
+    let _ = writeln!(io::stdout().lock(), "{message}");
+}
+
+fn emit_error(id: &Value, code: i32, message: &str) {
+    emit(&json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } }));
+}

@@ -1,0 +1,177 @@
+//! A prompt that is open both at the terminal and in the inbox.
+//!
+//! When the terminal says no, Claude Code signals the waiting hook. When it says yes, the hook is told nothing. So each
+//! waiting hook keeps a marker file, and the hook that runs after the tool, the turn or the session removes it.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+use loopback_protocol::{AgentReply, Reply};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use serde_json::json;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use super::request::{PLAN_TOOL, QUESTION_TOOL};
+use super::{Event, TIMEOUT_SECONDS};
+use crate::asking::{self, Opening};
+use crate::home::Home;
+use crate::target::Target;
+use crate::terminal::shortened;
+use crate::{files, secret};
+
+const POLL: Timespec = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
+
+pub struct Pending<'a> {
+    event: &'a Event,
+    marker: PathBuf,
+    signalled: Arc<AtomicBool>,
+}
+
+impl<'a> Pending<'a> {
+    pub fn begin(home: &Home, event: &'a Event) -> Result<Self> {
+        let signalled = Arc::new(AtomicBool::new(false));
+        for signal in [SIGHUP, SIGINT, SIGTERM] {
+            signal_hook::flag::register(signal, Arc::clone(&signalled))?;
+        }
+        let marker = markers(home).join(format!("{}{}", tool_prefix(event), std::process::id()));
+        home.create()?;
+        files::write_private(&marker, "")?;
+        Ok(Self { event, marker, signalled })
+    }
+
+    /// The person's reply to each of `openings`, or nothing if any of them ends otherwise. None is left open.
+    pub fn ask(&self, target: &Target, openings: Vec<Opening>) -> Result<Option<Vec<Reply>>> {
+        let mut opened = Vec::new();
+        let outcome = self
+            .open(target, openings, &mut opened)
+            .and_then(|()| self.wait(target, opened.clone()));
+        let reason = match &outcome {
+            Ok(Some(replies))
+                if !replies.iter().any(|reply| matches!(reply, Reply::FollowUp { .. })) =>
+            {
+                return outcome;
+            }
+            Ok(Some(_)) => "Your question went to Claude Code, which will ask again.",
+            _ => "Answered at the terminal, or no longer needed.",
+        };
+        for ask in opened {
+            let _ = asking::withdraw(target, &ask.ask_id, reason);
+        }
+        outcome
+    }
+
+    fn open(
+        &self,
+        target: &Target,
+        openings: Vec<Opening>,
+        opened: &mut Vec<AgentReply>,
+    ) -> Result<()> {
+        let session: String = self.event.session_id.chars().take(8).collect();
+        let agent =
+            format!("{} {session}", self.event.agent_type.as_deref().unwrap_or("Claude Code"));
+        let origin = json!({
+            "project": asking::project_of(&self.event.cwd),
+            "agent": shortened(agent.trim(), 80),
+            "expiresInSeconds": TIMEOUT_SECONDS,
+        });
+        for opening in openings {
+            opened.push(opening.with(origin.clone()).send(target, Duration::ZERO)?);
+        }
+        Ok(())
+    }
+
+    fn wait(&self, target: &Target, opened: Vec<AgentReply>) -> Result<Option<Vec<Reply>>> {
+        let deadline = Instant::now() + Duration::from_secs(TIMEOUT_SECONDS.into());
+        let mut waiters: Vec<_> = opened
+            .into_iter()
+            .enumerate()
+            .map(|(place, ask)| {
+                let target = target.clone();
+                thread::spawn(move || (place, asking::wait(&target, ask, Some(deadline))))
+            })
+            .collect();
+        let mut replies = Vec::new();
+        while !waiters.is_empty() {
+            if self.pause_finds_it_over() {
+                return Ok(None);
+            }
+            for waiter in waiters.extract_if(.., |waiter| waiter.is_finished()) {
+                let (place, result) = waiter.join().map_err(|_| anyhow!("a wait failed"))?;
+                match result?.reply {
+                    None | Some(Reply::Dismissed {}) => return Ok(None),
+                    Some(reply @ Reply::FollowUp { .. }) => return Ok(Some(vec![reply])),
+                    Some(reply) => replies.push((place, reply)),
+                }
+            }
+        }
+        replies.sort_by_key(|(place, _)| *place);
+        Ok(Some(replies.into_iter().map(|(_, reply)| reply).collect()))
+    }
+
+    /// Pauses briefly, then says whether the prompt has gone. A closed output means that Claude Code itself has.
+    fn pause_finds_it_over(&self) -> bool {
+        let stdout = std::io::stdout();
+        let reader_gone = poll(&mut [PollFd::new(&stdout, PollFlags::empty())], Some(&POLL))
+            .is_ok_and(|ready| ready > 0);
+        reader_gone || self.signalled.load(Ordering::Relaxed) || !self.marker.exists()
+    }
+}
+
+impl Drop for Pending<'_> {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.marker);
+    }
+}
+
+pub fn settle_tool(home: &Home, event: &Event) {
+    remove_markers(home, &tool_prefix(event));
+}
+
+/// Other agents of the session may be running in the background, with prompts of their own.
+pub fn settle_turn(home: &Home, event: &Event) {
+    remove_markers(home, &agent_prefix(event));
+}
+
+pub fn settle_session(home: &Home, event: &Event) {
+    remove_markers(home, &session_prefix(event));
+}
+
+fn remove_markers(home: &Home, prefix: &str) {
+    for entry in fs::read_dir(markers(home)).into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(prefix) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
+fn markers(home: &Home) -> PathBuf {
+    home.dir.join("prompts")
+}
+
+fn session_prefix(event: &Event) -> String {
+    format!("{}-", secret::short_digest(&event.session_id))
+}
+
+fn agent_prefix(event: &Event) -> String {
+    format!(
+        "{}{}-",
+        session_prefix(event),
+        secret::short_digest(event.agent_id.as_deref().unwrap_or_default())
+    )
+}
+
+/// A permission request has no tool-use id, so the call is known by its input, unless answering changes that.
+fn tool_prefix(event: &Event) -> String {
+    let input = (![QUESTION_TOOL, PLAN_TOOL].contains(&event.tool_name.as_str()))
+        .then_some(&event.tool_input);
+    format!(
+        "{}{}-",
+        agent_prefix(event),
+        secret::short_digest(json!([event.tool_name, input]).to_string())
+    )
+}

@@ -1,0 +1,243 @@
+//! Claude Code's three kinds of prompt as asks, and the person's replies as its decisions.
+
+use anyhow::{Result, ensure};
+use loopback_protocol::{Kind, Reply};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::Event;
+use crate::asking::Opening;
+use crate::clients::merge;
+use crate::render;
+use crate::terminal::{one_line, printable, shortened};
+
+pub const QUESTION_TOOL: &str = "AskUserQuestion";
+pub const PLAN_TOOL: &str = "ExitPlanMode";
+const ALLOW: &str = "Allow";
+const ALWAYS: &str = "Always allow";
+const DENY: &str = "Deny";
+const LONGEST_LABEL: usize = 80;
+
+pub enum Decision {
+    Allow { input: Option<Value>, permissions: Option<Vec<Value>> },
+    Deny(String),
+}
+
+pub struct Request<'a> {
+    event: &'a Event,
+    subject: Subject,
+}
+
+enum Subject {
+    Permission,
+    Questions(Vec<Question>),
+    Plan(String),
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Question {
+    question: String,
+    #[serde(default)]
+    multi_select: bool,
+    #[serde(default)]
+    options: Vec<QuestionOption>,
+}
+
+#[derive(Deserialize)]
+struct QuestionOption {
+    label: String,
+    description: Option<String>,
+    preview: Option<String>,
+}
+
+impl<'a> Request<'a> {
+    pub fn of(event: &'a Event) -> Result<Self> {
+        let field = |name| event.tool_input.get(name).unwrap_or(&Value::Null);
+        let subject = match event.tool_name.as_str() {
+            QUESTION_TOOL => {
+                let questions = Vec::deserialize(field("questions"))?;
+                ensure!(!questions.is_empty(), "there are no questions");
+                Subject::Questions(questions)
+            }
+            PLAN_TOOL => Subject::Plan(String::deserialize(field("plan"))?),
+            _ => Subject::Permission,
+        };
+        Ok(Self { event, subject })
+    }
+
+    pub fn openings(&self) -> Result<Vec<Opening>> {
+        match &self.subject {
+            Subject::Permission => Ok(vec![self.permission()?]),
+            Subject::Questions(questions) => questions.iter().map(Question::opening).collect(),
+            Subject::Plan(plan) => {
+                let heading = plan
+                    .lines()
+                    .map(|line| line.trim_matches(['#', ' ']))
+                    .find(|line| !line.is_empty());
+                let title = shortened(&format!("Plan: {}", heading.unwrap_or_default()), 200);
+                Ok(vec![Opening::new(
+                    Kind::Review,
+                    json!({ "title": title, "content": [{ "type": "markdown", "text": plan }] }),
+                )?])
+            }
+        }
+    }
+
+    /// Nothing is allowed unless the person chose just that.
+    pub fn decision(&self, replies: &[Reply]) -> Option<Decision> {
+        let deny = |lead: &str, reply| {
+            Some(Decision::Deny(format!("{lead}\n{}", render::reply(reply).join("\n"))))
+        };
+        let allow = |input, permissions| Some(Decision::Allow { input, permissions });
+        match (&self.subject, replies) {
+            (_, [reply @ Reply::FollowUp { .. }]) => {
+                deny("The user has not decided, and first asks:", reply)
+            }
+            (Subject::Permission, [reply @ Reply::Answered { selected, .. }]) => {
+                // An allow cannot carry words, and "Allow, but not on production" must not lose its condition.
+                let has_words = render::reply(reply)
+                    .iter()
+                    .skip(selected.len())
+                    .any(|line| !line.trim().is_empty());
+                match selected.first().map(String::as_str) {
+                    Some(ALLOW) if !has_words => allow(None, None),
+                    Some(ALWAYS) if !has_words => allow(None, Some(self.rules())),
+                    Some(ALLOW | ALWAYS) => deny(
+                        "The user agrees, with a note. Take it into account, then try again:",
+                        reply,
+                    ),
+                    _ => deny("The user did not allow this, and answered:", reply),
+                }
+            }
+            (Subject::Questions(questions), replies) if replies.len() == questions.len() => {
+                let answers: Map<_, _> = questions
+                    .iter()
+                    .zip(replies)
+                    .map(|(question, reply)| question.answer(reply))
+                    .collect();
+                let mut input = self.event.tool_input.clone();
+                merge(&mut input, json!({ "answers": answers }));
+                allow(Some(input), None)
+            }
+            (Subject::Plan(plan), [reply @ Reply::Approved { .. }]) => {
+                let notes = render::reply(reply).join("\n");
+                let mut input = self.event.tool_input.clone();
+                if !notes.trim().is_empty() {
+                    merge(
+                        &mut input,
+                        json!({ "plan": format!("{plan}\n\n## The user's notes on approving\n\n{notes}") }),
+                    );
+                }
+                allow(Some(input), None)
+            }
+            (Subject::Plan(_), [reply @ Reply::ChangesRequested { .. }]) => {
+                deny("The user wants changes to the plan:", reply)
+            }
+            _ => None,
+        }
+    }
+
+    /// The whole input is shown, never a part of it: an ask that is too large is refused, and left to the terminal.
+    fn permission(&self) -> Result<Opening> {
+        let Event { tool_name, tool_input, cwd, .. } = self.event;
+        let subject = ["command", "file_path", "url", "pattern"]
+            .into_iter()
+            .find_map(|name| tool_input.get(name)?.as_str());
+        let subject = subject
+            .map(|subject| format!(": {}", code_span(&shortened(&one_line(subject), 120))))
+            .unwrap_or_default();
+        let mut context = vec![format!(
+            "Claude Code asks to use this tool in {}. What follows is the model's own input, shown as data.",
+            code_span(&cwd.to_string_lossy())
+        )];
+        match tool_input {
+            Value::Object(fields) => context.extend(
+                fields
+                    .iter()
+                    .map(|(name, value)| format!("{}\n{}", code_span(name), fenced_value(value))),
+            ),
+            other => context.push(fenced_value(other)),
+        }
+        let mut options = vec![json!({ "label": ALLOW, "description": "This once" })];
+        let rules = self.rules();
+        if !rules.is_empty() {
+            context.push(format!("\"{ALWAYS}\" adds:\n{}", fenced_value(&rules.into())));
+            options.push(json!({ "label": ALWAYS, "description": "And add the rule shown" }));
+        }
+        options
+            .push(json!({ "label": DENY, "description": "Anything you write goes to the model" }));
+        let question = format!("Allow {}{subject}?", code_span(tool_name));
+        Opening::new(
+            Kind::Question,
+            json!({ "question": question, "context": context.join("\n\n"), "options": options }),
+        )
+    }
+
+    /// Claude Code also suggests changing its mode or its folders, which is far more than "always allow this".
+    fn rules(&self) -> Vec<Value> {
+        let suggestions = self.event.permission_suggestions.iter().flatten();
+        suggestions
+            .filter(|suggestion| suggestion.get("type").is_some_and(|kind| kind == "addRules"))
+            .cloned()
+            .collect()
+    }
+}
+
+impl Question {
+    fn opening(&self) -> Result<Opening> {
+        let options = self.options.iter().map(
+            |option| json!({ "label": option.short_label(), "description": option.description }),
+        );
+        let previews = self.options.iter().filter_map(|option| {
+            Some(format!("{}\n{}", code_span(&option.label), fenced(option.preview.as_ref()?)))
+        });
+        let fields = json!({
+            "question": self.question,
+            "options": options.collect::<Vec<_>>(),
+            "multiple": self.multi_select,
+            "context": previews.reduce(|all, next| format!("{all}\n\n{next}")),
+        });
+        Opening::new(Kind::Question, fields)
+    }
+
+    fn answer(&self, reply: &Reply) -> (String, Value) {
+        let whole = |line: String| {
+            self.options
+                .iter()
+                .find(|option| option.short_label() == line)
+                .map_or(line, |option| option.label.clone())
+        };
+        (
+            self.question.clone(),
+            render::reply(reply).into_iter().map(whole).collect::<Vec<_>>().join(", ").into(),
+        )
+    }
+}
+
+impl QuestionOption {
+    fn short_label(&self) -> String {
+        shortened(&self.label, LONGEST_LABEL)
+    }
+}
+
+fn fenced_value(value: &Value) -> String {
+    fenced(&value.as_str().map_or_else(|| format!("{value:#}"), String::from))
+}
+
+fn fenced(text: &str) -> String {
+    let fence = backticks_beyond(text, 3);
+    format!("{fence}\n{}\n{fence}", printable(text))
+}
+
+fn code_span(text: &str) -> String {
+    let ticks = backticks_beyond(text, 1);
+    let padding = if text.contains('`') { " " } else { "" };
+    format!("{ticks}{padding}{}{padding}{ticks}", printable(&one_line(text)))
+}
+
+/// More backticks than any run in `text`, so that it cannot close its own fence.
+fn backticks_beyond(text: &str, least: usize) -> String {
+    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or_default();
+    "`".repeat(least.max(longest + 1))
+}

@@ -1,0 +1,133 @@
+//! Asks and replies as plain text.
+
+use loopback_protocol::{Ask, Block, Comment, Entry, Point, Prompt, Reply};
+
+/// An ask in full, its thread included.
+pub fn ask(ask: &Ask) -> String {
+    let head = &ask.head;
+    let kind = ask.prompt.kind();
+    let facts = [
+        Some(kind.as_str()),
+        Some(head.status.as_str()),
+        head.project.as_deref(),
+        head.agent.as_deref(),
+        head.client.as_deref(),
+    ];
+    let mut parts = vec![format!(
+        "{}\n{}",
+        head.id,
+        facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    )];
+    parts.extend(prompt(&ask.prompt));
+    parts.extend(ask.thread.iter().flat_map(entry));
+    parts.extend(head.closed_reason.map(|reason| {
+        format!("Closed as {reason}. {}", head.closed_note.as_deref().unwrap_or_default())
+    }));
+    parts.join("\n\n")
+}
+
+/// What the person chose and wrote, a line each, and nothing else.
+pub fn reply(reply: &Reply) -> Vec<String> {
+    let mut lines = match reply {
+        Reply::Answered { selected, text, .. } => selected.iter().chain(text).cloned().collect(),
+        Reply::Approved { note: words, .. } | Reply::ChangesRequested { feedback: words, .. } => {
+            words.iter().cloned().collect()
+        }
+        Reply::FollowUp { question, .. } => vec![question.clone()],
+        Reply::Dismissed {} => Vec::new(),
+        Reply::Responded { points, .. } => points
+            .iter()
+            .map(|item| {
+                let mark = if item.resolved == Some(true) { " (resolved)" } else { "" };
+                format!("{}{mark}: {}", item.point, item.text.as_deref().unwrap_or_default())
+            })
+            .collect(),
+    };
+    lines.extend(reply.comments().iter().map(comment));
+    lines.extend(reply.images().iter().map(|id| format!("[image /api/v1/files/{id}]")));
+    lines
+}
+
+/// `file:line: text`, as compilers write it, so that an editor can jump there.
+fn comment(comment: &Comment) -> String {
+    let file = comment.file.clone().unwrap_or_else(|| format!("block {}", comment.block));
+    let line = comment.line.map(|line| format!(":{line}")).unwrap_or_default();
+    let end = comment.end_line.map(|line| format!("-{line}")).unwrap_or_default();
+    let quote: String = comment
+        .quote
+        .iter()
+        .flat_map(|quote| quote.lines())
+        .map(|line| format!("\n  > {line}"))
+        .collect();
+    format!("{file}{line}{end}: {}{quote}", comment.text)
+}
+
+fn prompt(prompt: &Prompt) -> Vec<String> {
+    let mut parts = Vec::new();
+    match prompt {
+        Prompt::Question(question) => {
+            parts.push(question.question.clone());
+            parts.extend(question.context.clone());
+            let options = question.options.iter().zip(1..).map(|(choice, number)| {
+                let mark = if choice.recommended == Some(true) { " (recommended)" } else { "" };
+                let description =
+                    choice.description.as_ref().map(|text| format!(": {text}")).unwrap_or_default();
+                format!("  {number}. {}{mark}{description}", choice.label)
+            });
+            parts.extend(options.reduce(|all, next| format!("{all}\n{next}")));
+        }
+        Prompt::Review(review) => {
+            parts.push(review.title.clone());
+            parts.extend(review.summary.clone());
+            parts.extend(review.content.iter().map(block));
+        }
+        Prompt::Briefing(briefing) => {
+            parts.push(briefing.title.clone());
+            parts.extend(briefing.summary.clone());
+            for section in &briefing.sections {
+                parts.extend(section.title.clone());
+                parts.extend(section.points.iter().flat_map(point));
+            }
+        }
+    }
+    parts
+}
+
+fn entry(entry: &Entry) -> Vec<String> {
+    match entry {
+        Entry::Human(human) => {
+            let name = human.by.as_ref().map_or("The person", |actor| actor.label());
+            [format!("— {name}: {}", human.reply.outcome())]
+                .into_iter()
+                .chain(reply(&human.reply))
+                .collect()
+        }
+        Entry::Agent(agent) => {
+            let about = agent.point.as_ref().map(|id| format!(", on {id}")).unwrap_or_default();
+            [format!("— The agent{about}"), agent.answer.clone()]
+                .into_iter()
+                .chain(agent.content.iter().flatten().map(block))
+                .chain(agent.points.iter().flatten().flat_map(point))
+                .collect()
+        }
+    }
+}
+
+fn point(point: &Point) -> impl Iterator<Item = String> {
+    [format!("[{}] {}", point.id, point.title)]
+        .into_iter()
+        .chain(point.detail.clone())
+        .chain(point.content.iter().flatten().map(block))
+}
+
+fn block(block: &Block) -> String {
+    match block {
+        Block::Markdown { text } => text.clone(),
+        Block::Code { code: text, filename, .. } | Block::Diff { diff: text, filename } => {
+            filename.as_ref().map_or_else(|| text.clone(), |name| format!("{name}:\n{text}"))
+        }
+        Block::Image { caption, .. } => {
+            format!("[image; see the inbox] {}", caption.as_deref().unwrap_or_default())
+        }
+    }
+}

@@ -1,0 +1,193 @@
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, ValueEnum};
+use loopback_protocol::{Health, VERSION, Whoami};
+use serde_json::{Value, json};
+use ureq::http::Method;
+
+use crate::api::Api;
+use crate::clients::{Client, ConfigFile, SERVER_NAME, claude_settings_path};
+use crate::credentials;
+use crate::home::Home;
+use crate::hook::{TOKEN_NAME, install};
+use crate::server::bundle::Bundle;
+use crate::server::workerd;
+use crate::target::Target;
+use crate::terminal::{say_json, say_table};
+
+/// Check the installation, the server and each connected agent; exit 1 on a fault
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  loopback doctor
+  loopback doctor --json
+
+It starts and changes nothing.")]
+pub struct Doctor {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// What was found, or what is wrong. `None` is a part that is not in use.
+type Finding = Result<Option<String>>;
+
+impl Doctor {
+    pub fn run(self, home: &Home) -> Result<ExitCode> {
+        let target = Target::from_environment(home)?;
+        let mut findings: Vec<(String, Finding)> = Vec::new();
+        if target.remote.is_none() {
+            findings.extend([
+                ("workerd".into(), runtime()),
+                ("bundle".into(), bundle()),
+                ("data".into(), privacy(home)),
+            ]);
+        }
+        findings.push(("server".into(), server(&target)));
+        findings.extend(
+            Client::value_variants()
+                .iter()
+                .map(|&client| (client.name(), connection(home, client))),
+        );
+        findings.push(("hook".into(), hook(home)));
+
+        let is_healthy = findings.iter().all(|(_, finding)| finding.is_ok());
+        let rows = findings.into_iter().map(|(name, finding)| match finding {
+            Ok(Some(detail)) => [name, "ok".to_owned(), detail],
+            Ok(None) => [name, "unused".to_owned(), String::new()],
+            Err(error) => [name, "fault".to_owned(), format!("{error:#}")],
+        });
+        if self.json {
+            let checks: Vec<_> = rows.map(|[name, state, detail]| json!({ "name": name, "state": state, "detail": detail })).collect();
+            say_json(&json!({ "ok": is_healthy, "checks": checks }))?;
+        } else {
+            say_table(["CHECK", "STATE", "DETAIL"], rows);
+        }
+        Ok(if is_healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+fn runtime() -> Finding {
+    let binary = workerd::locate()?;
+    let output = Command::new(&binary)
+        .arg("--version")
+        .output()
+        .with_context(|| format!("cannot run {}", binary.display()))?;
+    ensure!(
+        output.status.success(),
+        "{} does not run: {}",
+        binary.display(),
+        String::from_utf8_lossy(&output.stderr)
+    );
+    Ok(Some(format!("{} at {}", String::from_utf8_lossy(&output.stdout).trim(), binary.display())))
+}
+
+fn bundle() -> Finding {
+    let bundle = Bundle::locate()?;
+    let main = bundle.dir.join(&bundle.manifest.main);
+    ensure!(main.exists(), "{} is missing; install the loopback package again", main.display());
+    Ok(Some(bundle.dir.display().to_string()))
+}
+
+fn privacy(home: &Home) -> Finding {
+    let Ok(entries) = home.dir.read_dir() else { return Ok(None) };
+    let is_shared = |path: &Path| {
+        path.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o077 != 0)
+    };
+    if is_shared(&home.dir) {
+        for path in entries.flatten().map(|entry| entry.path()) {
+            ensure!(
+                !is_shared(&path),
+                "others can read {}; run chmod 700 on {}",
+                path.display(),
+                home.dir.display()
+            );
+        }
+    }
+    Ok(Some(format!("{}, private to you", home.dir.display())))
+}
+
+fn server(target: &Target) -> Finding {
+    if target.remote.is_none() && crate::server::find(&target.home)?.is_none() {
+        return Ok(None);
+    }
+    let api = target.running_api()?;
+    let health: Health = api.json(api.send(api.at_root(Method::GET, "/healthz"), ())?)?;
+    ensure!(
+        target.remote.is_some() || health.version == VERSION,
+        "it runs version {}, and this command is {VERSION}; `loopback stop` and start it again",
+        health.version
+    );
+    Ok(Some(format!("version {} at {}; {}", health.version, api.origin, identity(&api)?)))
+}
+
+fn identity(api: &Api) -> Result<String> {
+    let response = api.send(api.route(Method::GET, "/whoami"), ())?;
+    let level = response
+        .headers()
+        .get("Loopback-Level")
+        .and_then(|level| level.to_str().ok())
+        .unwrap_or_default()
+        .to_owned();
+    let whoami: Whoami = api.json(response)?;
+    Ok(format!("{} in space {}, level {level}", whoami.actor.label(), whoami.space))
+}
+
+fn connection(home: &Home, client: Client) -> Finding {
+    let file = ConfigFile::open(&client.config_path()?)?;
+    let Some(entry) = file.data.get(client.section()).and_then(|servers| servers.get(SERVER_NAME))
+    else {
+        return Ok(None);
+    };
+    let check = || -> Result<String> {
+        let target = credentials::target(home, &client.name())?
+            .map_or_else(|| Target::from_environment(home), Ok)?;
+        let Some(url) = entry.get("url").and_then(Value::as_str) else {
+            let program =
+                entry.pointer("/command/0").or(entry.get("command")).and_then(Value::as_str);
+            return through_program(
+                program.context("it has neither a url nor a command")?,
+                &target,
+            );
+        };
+        // The token is sent only to the server that it was made for.
+        let api = target.running_api()?;
+        ensure!(
+            url == format!("{}/mcp", api.origin),
+            "it calls {url}, but the server is at {}",
+            api.origin
+        );
+        let header = entry
+            .pointer("/headers/Authorization")
+            .or(entry.pointer("/http_headers/Authorization"));
+        let token = header
+            .and_then(Value::as_str)
+            .and_then(|header| header.strip_prefix("Bearer "))
+            .context("it has no token")?;
+        ensure!(!file.git_would_commit(), "git would commit its token");
+        identity(&api.with_token(token))
+    };
+    let remedy = || format!("{} needs `loopback connect {}`", file.path.display(), client.name());
+    check().map(Some).with_context(remedy)
+}
+
+fn hook(home: &Home) -> Finding {
+    let settings = ConfigFile::open(&claude_settings_path()?)?;
+    let Some(program) = install::installed_program(&settings.data) else { return Ok(None) };
+    let target = credentials::target(home, TOKEN_NAME)?.context("it has no token");
+    target
+        .and_then(|target| through_program(&program, &target))
+        .map(Some)
+        .context("it needs `loopback hook --install`")
+}
+
+fn through_program(program: &str, target: &Target) -> Result<String> {
+    ensure!(!program.contains('/') || Path::new(program).exists(), "{program} is gone");
+    Ok(format!(
+        "runs {program}; {}",
+        server(target)?.unwrap_or_else(|| "the server is not running".to_owned())
+    ))
+}

@@ -1,0 +1,164 @@
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::process::ExitCode;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use loopback_protocol::{Activity, Health};
+use serde_json::{Value, json};
+use ureq::http::Method;
+
+use crate::api::Api;
+use crate::clients::merge;
+use crate::home::Home;
+use crate::server::{self, registry};
+use crate::target::Target;
+use crate::terminal::{note, say, say_json, say_table};
+
+const FOLLOW_POLL: Duration = Duration::from_millis(250);
+
+/// Say whether the server is running; exit 1 if it is not
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  loopback status
+  loopback status --json | jq -r .url")]
+pub struct Status {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// List your running local servers
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  loopback list
+  loopback list --json
+
+There is one server for each data folder. For asks, see `loopback inbox`.")]
+pub struct List {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Print the log of the server that runs in the background
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  loopback logs
+  loopback logs -n 20 --follow")]
+pub struct Logs {
+    /// How many of the last lines to print
+    #[arg(short = 'n', long, default_value_t = 100)]
+    lines: usize,
+    /// Keep printing as the log grows
+    #[arg(short, long)]
+    follow: bool,
+}
+
+impl Status {
+    pub fn run(self, home: &Home) -> Result<ExitCode> {
+        let target = Target::from_environment(home)?;
+        let found = match &target.remote {
+            Some(origin) => remote(origin, &target).inspect_err(|error| note(error)).ok(),
+            None => match server::find(home)? {
+                Some(status) => Some((serde_json::to_value(status)?, server::activity(home)?)),
+                None => None,
+            },
+        };
+        let Some((mut facts, activity)) = found else {
+            if self.json {
+                say_json(&json!({ "running": false }))?
+            } else {
+                say("Loopback is not running.")
+            }
+            return Ok(ExitCode::FAILURE);
+        };
+        if let Some(activity) = activity {
+            merge(&mut facts, serde_json::to_value(activity)?);
+        }
+        if self.json {
+            merge(&mut facts, json!({ "running": true }));
+            say_json(&facts)?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        let labels = [
+            ("url", "Loopback is serving at"),
+            ("version", "  version       "),
+            ("pid", "  process       "),
+            ("startedAt", "  started       "),
+            ("data", "  data          "),
+            ("pages", "  pages open    "),
+            ("waits", "  agents waiting"),
+        ];
+        for (label, fact) in
+            labels.into_iter().filter_map(|(key, label)| Some((label, facts.get(key)?)))
+        {
+            say(format_args!(
+                "{label} {}",
+                fact.as_str().map_or_else(|| fact.to_string(), String::from)
+            ));
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Anyone may see that a server is up; who is attached takes an admin's token.
+fn remote(origin: &str, target: &Target) -> Result<(Value, Option<Activity>)> {
+    let api = Api::new(origin, target.token.as_deref().unwrap_or_default());
+    let health: Health = api.json(api.send(api.at_root(Method::GET, "/healthz"), ())?)?;
+    Ok((json!({ "url": origin, "version": health.version }), api.get("/activity").ok()))
+}
+
+impl List {
+    pub fn run(self, _: &Home) -> Result<ExitCode> {
+        let servers = registry::running()?;
+        if self.json {
+            say_json(&servers)?;
+        } else if servers.is_empty() {
+            say("No server is running.");
+        } else {
+            let rows = servers.into_iter().map(|server| {
+                [
+                    server.url,
+                    server.pid.to_string(),
+                    server.started_at,
+                    server.data.display().to_string(),
+                ]
+            });
+            say_table(["ADDRESS", "PID", "STARTED", "DATA"], rows);
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl Logs {
+    pub fn run(self, home: &Home) -> Result<ExitCode> {
+        let log = File::open(home.log()).with_context(|| {
+            format!("no server has run in the background from {}", home.dir.display())
+        })?;
+        let mut log = BufReader::new(log);
+        let mut last = VecDeque::new();
+        for line in (&mut log).split(b'\n') {
+            last.push_back(line?);
+            if last.len() > self.lines {
+                last.pop_front();
+            }
+        }
+        last.iter().for_each(|line| say(String::from_utf8_lossy(line)));
+        if !self.follow {
+            return Ok(ExitCode::SUCCESS);
+        }
+        loop {
+            thread::sleep(FOLLOW_POLL);
+            for line in (&mut log).split(b'\n') {
+                say(String::from_utf8_lossy(&line?));
+            }
+        }
+    }
+}
