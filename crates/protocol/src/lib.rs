@@ -5,6 +5,7 @@
 
 mod access;
 mod ask;
+mod channels;
 mod content;
 mod events;
 mod files;
@@ -22,6 +23,7 @@ mod transfer;
 
 pub use access::*;
 pub use ask::*;
+pub use channels::*;
 pub use content::*;
 pub use events::*;
 pub use files::*;

@@ -1,0 +1,28 @@
+//! What is sent to reach a person or a program, and when. Nothing here does I/O, reads a clock or
+//! draws a random number: each function returns a request or a decision for the space to act on.
+
+mod button;
+mod endpoint;
+pub mod manners;
+pub mod ntfy;
+mod quiet;
+mod request;
+mod target;
+pub mod webhook;
+pub mod webpush;
+pub mod wording;
+
+pub use button::Button;
+pub use endpoint::Endpoint;
+pub use quiet::{ZoneOffset, check_quiet_hours, quiet_until};
+pub use request::{Request, Response};
+pub use target::Target;
+
+use hmac::{Hmac, KeyInit, Mac};
+use loopback_protocol::Problem;
+
+type Result<T, E = Problem> = std::result::Result<T, E>;
+
+fn hmac_sha256(key: &[u8], message: &str) -> Result<Hmac<sha2::Sha256>> {
+    Ok(Hmac::new_from_slice(key).map_err(Problem::defect)?.chain_update(message))
+}

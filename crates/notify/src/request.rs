@@ -1,0 +1,88 @@
+//! One attempt to send, and what its answer means.
+
+use std::time::UNIX_EPOCH;
+
+use loopback_protocol::{
+    Timestamp,
+    limits::{DAY_MS, SECOND_MS},
+};
+use serde::{Deserialize, Serialize};
+
+/// Whoever sends it must not follow a redirect, which could lead to an address never checked.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Request {
+    pub method: String,
+    pub url: String,
+    pub headers: Vec<(String, String)>,
+    pub body: Vec<u8>,
+}
+
+impl Request {
+    pub(crate) fn new(method: &str, url: impl Into<String>, body: impl Into<Vec<u8>>) -> Self {
+        let request =
+            Self { method: method.into(), url: url.into(), headers: vec![], body: body.into() };
+        request.header("User-Agent", format!("Loopback/{}", loopback_protocol::VERSION))
+    }
+
+    pub(crate) fn header(mut self, name: &str, value: impl Into<String>) -> Self {
+        self.headers.push((name.into(), value.into()));
+        self
+    }
+}
+
+/// An endpoint's body is never read, so that a channel cannot be used to fetch pages.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Response {
+    Status {
+        status: u16,
+        retry_after: Option<String>,
+    },
+    Unreachable,
+    TimedOut,
+    /// The request could not be made, for this reason.
+    Unsent(String),
+}
+
+impl Response {
+    /// What to show in settings, unless it was accepted.
+    pub fn error(&self) -> Option<String> {
+        let status = match self {
+            Self::Status { status: 200..300, .. } => return None,
+            Self::Status { status, .. } => status,
+            Self::Unreachable => return Some("The endpoint could not be reached.".into()),
+            Self::TimedOut => return Some("The endpoint did not answer in time.".into()),
+            Self::Unsent(reason) => return Some(reason.clone()),
+        };
+        let meaning = match status {
+            300..=399 => ", a redirect, which is not followed",
+            401 | 403 => ": it refuses our credentials",
+            404 | 410 => ": it is gone, so the channel was removed",
+            429 => ": too many requests",
+            _ => "",
+        };
+        Some(format!("The endpoint answered {status}{meaning}."))
+    }
+
+    pub const fn is_gone(&self) -> bool {
+        matches!(self, Self::Status { status: 404 | 410, .. })
+    }
+
+    /// Whether the endpoint turned down the request itself, so that a retry would fare no better.
+    pub const fn is_refusal(&self) -> bool {
+        matches!(self, Self::Status { status: 300..500, .. })
+            && !matches!(self, Self::Status { status: 408 | 425 | 429, .. })
+    }
+
+    /// The time that `Retry-After` names, in seconds or as a date, but at most a day away.
+    pub fn retry_at(&self, now: Timestamp) -> Option<Timestamp> {
+        let Self::Status { retry_after: Some(header), .. } = self else { return None };
+        let at = match header.trim().parse::<i64>() {
+            Ok(seconds) => now.plus(seconds.saturating_mul(SECOND_MS)),
+            Err(_) => {
+                let date = httpdate::parse_http_date(header.trim()).ok()?;
+                Timestamp(date.duration_since(UNIX_EPOCH).ok()?.as_millis().try_into().ok()?)
+            }
+        };
+        Some(at.clamp(now, now.plus(DAY_MS)))
+    }
+}

@@ -1,0 +1,129 @@
+//! What a notification says. The bounds keep the longest one inside a push message.
+
+use loopback_protocol::{Alert, Prompt};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+/// ntfy shows three, and browsers two.
+const BUTTONS_MAX: usize = 3;
+pub const PROJECTS_NAMED: usize = 3;
+const NAME_BYTES_MAX: usize = 80;
+const TEXT_BYTES_MAX: usize = 600;
+const LINE_BYTES_MAX: usize = 160;
+/// What `encodeURIComponent` escapes, near enough for the inbox to read it back.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+
+/// The inbox of a space, or one ask in it.
+pub fn link(site: &str, space: &str, ask_id: Option<&str>) -> String {
+    let ask = ask_id.map(|id| format!("/asks/{id}")).unwrap_or_default();
+    format!("{site}/w/{}{ask}", utf8_percent_encode(space, ESCAPED))
+}
+
+/// An ask that has become the person's to answer.
+pub struct Turn<'a> {
+    pub project: Option<&'a str>,
+    pub agent: Option<&'a str>,
+    pub prompt: &'a Prompt,
+    /// What the agent has just said, if the person had asked back.
+    pub answer: Option<&'a str>,
+}
+
+pub struct Words {
+    pub title: String,
+    pub body: String,
+    /// The labels of the first options, if one tap can answer.
+    pub choices: Vec<String>,
+}
+
+impl Words {
+    pub fn into_alert(self, url: String, tag: String) -> Alert {
+        Alert { title: self.title, body: self.body, url, tag, buttons: Vec::new() }
+    }
+}
+
+pub fn one_ask(turn: &Turn, hide_text: bool) -> Words {
+    let kind = turn.prompt.kind();
+    let project = line(turn.project.unwrap_or("Loopback"), NAME_BYTES_MAX);
+    let title = match turn.agent.filter(|_| !hide_text) {
+        Some(agent) => format!("{project}: {kind} from {}", line(agent, NAME_BYTES_MAX)),
+        None => format!("{project}: {kind}"),
+    };
+    if hide_text {
+        return Words { title, body: format!("A {kind} is waiting for you."), choices: vec![] };
+    }
+    let (text, options) = match turn.prompt {
+        Prompt::Question(prompt) if !prompt.multiple => (&prompt.question, &*prompt.options),
+        Prompt::Question(prompt) => (&prompt.question, [].as_slice()),
+        Prompt::Review(prompt) => (&prompt.title, [].as_slice()),
+        Prompt::Briefing(prompt) => (&prompt.title, [].as_slice()),
+    };
+    let (mut body, mut whole) = fit(text, TEXT_BYTES_MAX);
+    if let Some((answer, answer_whole)) = turn.answer.map(|answer| fit(answer, TEXT_BYTES_MAX)) {
+        body = format!("{body}\nThe agent answers: {answer}");
+        whole &= answer_whole;
+    }
+    // Nobody should answer what they could read only part of.
+    let offered = options.iter().take(if whole { BUTTONS_MAX } else { 0 });
+    let choices = offered.map(|choice| line(&choice.label, usize::MAX)).collect();
+    Words { title, body, choices }
+}
+
+/// One project's share of a burst.
+pub struct Share {
+    pub project: Option<String>,
+    pub asks: i64,
+    /// The title of its earliest ask.
+    pub title: String,
+}
+
+/// `shares` are the largest, up to [`PROJECTS_NAMED`] of them.
+pub fn many_asks(asks: i64, shares: &[Share], hide_text: bool) -> Words {
+    let project =
+        |share: &Share| line(share.project.as_deref().unwrap_or("Loopback"), NAME_BYTES_MAX);
+    let describe = |share: &Share| match (hide_text, share.asks) {
+        (true, count) => format!("{}: {count}", project(share)),
+        (_, 1) => format!("{}: {}", project(share), line(&share.title, LINE_BYTES_MAX)),
+        (_, count) => {
+            let title = line(&share.title, LINE_BYTES_MAX);
+            format!("{}: {title} (and {} more)", project(share), count - 1)
+        }
+    };
+    let mut lines: Vec<_> = shares.iter().map(describe).collect();
+    let elsewhere = asks - shares.iter().map(|share| share.asks).sum::<i64>();
+    if elsewhere > 0 {
+        lines.push(format!("{elsewhere} more in other projects"));
+    }
+    let title = match shares {
+        [only] => format!("{}: {asks} asks are waiting", project(only)),
+        _ => format!("{asks} asks are waiting"),
+    };
+    Words { title, body: lines.join("\n"), choices: vec![] }
+}
+
+pub fn test() -> Words {
+    let body = "This is a test. Asks will reach you here.".into();
+    Words { title: "Loopback".into(), body, choices: vec![] }
+}
+
+fn line(text: &str, bytes_max: usize) -> String {
+    fit(text, bytes_max).0
+}
+
+/// The text on one line, in at most `bytes_max` of JSON and an ellipsis, and whether that is all of it.
+fn fit(text: &str, bytes_max: usize) -> (String, bool) {
+    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control() || reorders(c));
+    let (mut fitted, mut bytes) = (String::new(), 0);
+    for c in words
+        .filter(|word| !word.is_empty())
+        .flat_map(|word| " ".chars().chain(word.chars()))
+        .skip(1)
+    {
+        bytes += if matches!(c, '"' | '\\') { 2 } else { c.len_utf8() };
+        if bytes > bytes_max {
+            return (fitted + "…", false);
+        }
+        fitted.push(c);
+    }
+    // ntfy refuses a whole message for one button without a label.
+    (if fitted.is_empty() { "…".into() } else { fitted }, true)
+}
