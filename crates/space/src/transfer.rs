@@ -15,7 +15,7 @@ use loopback_protocol::{
 
 use crate::{
     Answer, Caller, Result, params,
-    store::asks::select_asks,
+    store::{asks::select_asks, threads::placeholder},
     to_json,
     tx::{Tx, is_id},
     uploads::receipt,
@@ -237,7 +237,7 @@ fn check_line(line: &ExportLine, now: Timestamp) -> Result<(), &'static str> {
         ),
         (closed != head.closed_at.is_some(), "`status` and `closedAt` disagree."),
         (!closed && head.closed_reason.is_some(), "`status` and `closedReason` disagree."),
-        (!status_fits, "`status` does not follow from `thread`."),
+        (!status_fits && ask.prompt != placeholder(), "`status` does not follow from `thread`."),
         (head.closed_at.is_some_and(|at| at.since(now) > DAY_MS), "`closedAt` is in the future."),
         (
             json_bytes(&(head, &ask.prompt)) > CONTENT_BYTES_MAX + REPLY_BYTES_MAX,

@@ -70,7 +70,7 @@ impl Walk {
         // A decimal may have lost digits on its way here, so it stands in for an id only.
         let lossless = value.is_i64() || value.is_boolean() || value.is_f64() && role == Some("id");
         if self.forgiving && lossless {
-            *value = Value::String(value.to_string());
+            *value = Value::String(value.to_string().trim_end_matches(".0").to_owned());
         }
         let Value::String(text) = value else { return path.refuse("must be a string") };
         match role {

@@ -3,10 +3,11 @@
 use loopback_domain::{AskRecord, Delivery, EntryRecord, Item};
 use loopback_protocol::{
     AgentEntry, AskHead, Entry, Kind, Prompt, QuestionPrompt, REVISION, Status, Timestamp,
+    limits::THREAD_ENTRIES_MAX,
 };
 
 use super::asks::{delivery_code, read_delivery};
-use crate::{Result, from_json, params, to_json, tx::Tx};
+use crate::{Result, Row, from_json, params, to_json, tx::Tx};
 
 pub struct Loaded {
     pub record: AskRecord,
@@ -48,12 +49,7 @@ impl Tx<'_> {
         if !record.is_closed() {
             record.head.status = Status::AwaitingHuman;
         }
-        let prompt = Prompt::Question(QuestionPrompt {
-            question: "This ask is damaged and cannot be read. It can only be dismissed.".into(),
-            options: Vec::new(),
-            multiple: false,
-            context: None,
-        });
+        let prompt = placeholder();
         Ok(Loaded { record, prompt_json: to_json(&prompt)?, prompt, thread, damaged: true })
     }
 
@@ -63,23 +59,15 @@ impl Tx<'_> {
             return Ok((Vec::new(), true));
         }
         let rows = self.query(
-            "SELECT json, delivery, delivered_at, call_id FROM entries WHERE ask = ? ORDER BY turn",
+            "SELECT turn, json, delivery, delivered_at, call_id FROM entries WHERE ask = ?",
             params![ask.number],
         )?;
-        let mut stored: Vec<_> = (rows.into_iter())
-            .map(|mut row| {
-                let mut entry = from_json::<Entry>(&row.text()).ok()?;
-                let (delivery, delivered_at) = (read_delivery(&mut row), row.maybe_time());
-                if let Entry::Human(human) = &mut entry {
-                    human.delivered_at = delivered_at.or(human.delivered_at);
-                }
-                Some(EntryRecord { entry, delivery, call_id: row.maybe_text() })
-            })
-            .collect();
-        stored.resize(
-            (ask.turn as usize).min(2 * loopback_protocol::limits::THREAD_ENTRIES_MAX),
-            None,
-        );
+        let mut stored = vec![None; (ask.turn as usize).min(2 * THREAD_ENTRIES_MAX)];
+        for mut row in rows {
+            if let Some(place) = stored.get_mut((row.integer() as usize).wrapping_sub(1)) {
+                *place = read_entry(row);
+            }
+        }
         let whole = stored.iter().all(Option::is_some);
         let or_placeholder =
             |entry: Option<_>| entry.unwrap_or_else(|| unreadable(ask.head.updated_at));
@@ -115,6 +103,25 @@ impl Tx<'_> {
         };
         Ok(moved?.is_some())
     }
+}
+
+/// What stands in for the prompt of a damaged ask.
+pub fn placeholder() -> Prompt {
+    Prompt::Question(QuestionPrompt {
+        question: "This ask is damaged and cannot be read. It can only be dismissed.".into(),
+        options: Vec::new(),
+        multiple: false,
+        context: None,
+    })
+}
+
+fn read_entry(mut row: Row) -> Option<EntryRecord> {
+    let mut entry = from_json::<Entry>(&row.text()).ok()?;
+    let (delivery, delivered_at) = (read_delivery(&mut row), row.maybe_time());
+    if let Entry::Human(human) = &mut entry {
+        human.delivered_at = delivered_at.or(human.delivered_at);
+    }
+    Some(EntryRecord { entry, delivery, call_id: row.maybe_text() })
 }
 
 fn unreadable(at: Timestamp) -> EntryRecord {

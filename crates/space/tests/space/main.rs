@@ -1,0 +1,16 @@
+//! The space's real operations and SQL, on native SQLite with sockets in memory. One binary, since
+//! each takes long to link.
+#![cfg(test)]
+
+mod support;
+
+mod access;
+mod feeds;
+mod limits;
+mod openings;
+mod reading;
+mod rounds;
+mod tasks;
+mod transfer;
+mod uploads;
+mod waits;
