@@ -96,6 +96,16 @@ impl Problem {
         Self::new(Code::RequestInvalid, format!("`{field}` {why}."))
     }
 
+    /// A 401.
+    pub fn unauthorized(message: impl Into<String>) -> Self {
+        Self::new(Code::Unauthorized, message)
+    }
+
+    /// A host's refusal of an operation, with the reason that the caller will read.
+    pub fn declined(reason: impl Into<String>) -> Self {
+        Self::new(Code::Declined, reason)
+    }
+
     /// A 429 for a caller who may try again in `seconds`.
     pub fn rate_limited(seconds: u32) -> Self {
         let message = format!("Too many requests. Try again in {seconds} s.");

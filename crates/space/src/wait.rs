@@ -6,6 +6,7 @@
 //! result that was not confirmed is given to the next call.
 
 use loopback_domain::{Answering, Opening, wording::Report};
+pub use loopback_protocol::mcp::Client;
 use loopback_protocol::{Problem, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -65,13 +66,6 @@ pub enum Action {
     },
     /// Makes no move: goes on with a wait that was accepted before.
     Resume(Following),
-}
-
-/// The agent's program, by its own account.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Client {
-    pub name: String,
-    pub version: Option<String>,
 }
 
 /// What a call waits for, once its move is made.

@@ -1,0 +1,180 @@
+//! `/mcp`: Streamable HTTP, with no state between requests.
+
+mod calls;
+mod methods;
+mod results;
+mod tasks;
+
+use std::rc::Rc;
+
+use futures_util::future::join_all;
+use loopback_protocol::{
+    Code, Problem,
+    mcp::{self, Body, Message, RpcError},
+};
+use loopback_space::Command;
+use serde_json::Value;
+
+use crate::{
+    Result,
+    http::{JSON, Outgoing, acceptance},
+    rest::wrong_method,
+    visit::Visit,
+};
+use calls::BlockedCall;
+
+const EVENT_STREAM: &str = "text/event-stream";
+const SESSION_HEADER: &str = "mcp-session-id";
+
+/// What one message comes to.
+enum Handled {
+    Nothing,
+    /// Whole JSON-RPC messages, the response last.
+    Messages(Vec<String>),
+    /// The response to `initialize`, and the session that it opens.
+    Session(String, String),
+    Error(Value, RpcError),
+    Blocked(Box<BlockedCall>),
+}
+
+/// How messages are written, by what the client accepts.
+#[derive(Clone, Copy, PartialEq)]
+enum Framing {
+    Events,
+    Json,
+}
+
+impl Framing {
+    const fn content_type(self) -> &'static str {
+        match self {
+            Self::Events => EVENT_STREAM,
+            Self::Json => JSON,
+        }
+    }
+
+    fn frame(self, message: &str) -> String {
+        match self {
+            Self::Events => ["event: message\ndata: ", message, "\n\n"].concat(),
+            Self::Json => message.into(),
+        }
+    }
+
+    /// JSON has room for the response alone.
+    fn frames(self, messages: &[String]) -> String {
+        let skipped = if self == Self::Json { messages.len().saturating_sub(1) } else { 0 };
+        messages.iter().skip(skipped).map(|message| self.frame(message)).collect()
+    }
+}
+
+pub async fn serve(visit: &Rc<Visit>) -> Result<Outgoing> {
+    let request = &visit.edge.request;
+    if request.method() != "POST" {
+        return Ok(wrong_method(&visit.edge, "POST"));
+    }
+    let accept = request.header("accept");
+    let framing = match [EVENT_STREAM, JSON]
+        .map(|media_type| acceptance(accept.as_deref(), media_type) > 0.0)
+    {
+        [true, _] => Framing::Events,
+        [_, true] => Framing::Json,
+        _ => {
+            return Err(Problem::new(
+                Code::NotAcceptable,
+                format!("`Accept` must allow {EVENT_STREAM} or {JSON}."),
+            ));
+        }
+    };
+    let headers = mcp::Headers {
+        protocol_version: request.header("mcp-protocol-version"),
+        method: request.header("mcp-method"),
+        name: request.header("mcp-name"),
+    };
+    let body = mcp::parse(&request.bytes().await?, &headers);
+    match body {
+        Body::Single(message) => Ok(respond(visit, handle(visit, message).await?, framing)),
+        Body::Batch(_) if framing == Framing::Json => Err(Problem::new(
+            Code::NotAcceptable,
+            format!("A batch needs `Accept` to allow {EVENT_STREAM}."),
+        )),
+        Body::Batch(messages) => serve_batch(visit, messages).await,
+    }
+}
+
+/// A host's limiter refused before the body was read, so there is no id to answer.
+pub fn rate_limited(problem: Problem) -> Outgoing {
+    let response =
+        Outgoing::new(429, JSON, RpcError::rate_limited(problem.to_string()).to_json(&Value::Null));
+    response.with("retry-after", problem.retry_after.unwrap_or(1).to_string())
+}
+
+async fn handle(visit: &Rc<Visit>, message: Message) -> Result<Handled> {
+    match message {
+        Message::Request(request) => methods::dispatch(visit, request).await,
+        Message::Invalid(id, error) => Ok(Handled::Error(id, error)),
+        Message::Ignored => Ok(Handled::Nothing),
+        Message::Cancelled(id) => {
+            if let Some(key) = cancel_key(visit, &id) {
+                visit.call(Command::CancelWait { key }).await?;
+            }
+            Ok(Handled::Nothing)
+        }
+    }
+}
+
+/// Request ids restart in every client, so only together with a session does one name a call.
+fn cancel_key(visit: &Visit, id: &Value) -> Option<String> {
+    Some(loopback_domain::secret_hash(&format!(
+        "{} {id}",
+        visit.edge.request.header(SESSION_HEADER)?
+    )))
+}
+
+fn respond(visit: &Visit, handled: Handled, framing: Framing) -> Outgoing {
+    let whole = |body: String| {
+        Outgoing::new(200, framing.content_type(), body).with("x-accel-buffering", "no")
+    };
+    match handled {
+        Handled::Nothing => Outgoing::empty(202),
+        Handled::Messages(messages) => whole(framing.frames(&messages)),
+        Handled::Session(message, id) => whole(framing.frame(&message)).with(SESSION_HEADER, id),
+        Handled::Error(id, error) => Outgoing::new(error.status, JSON, error.to_json(&id)),
+        Handled::Blocked(call) => {
+            let (response, stream) = Outgoing::streamed(framing.content_type());
+            visit.edge.spawn(async move {
+                call.deliver(&stream, framing).await;
+                stream.close().await;
+            });
+            response
+        }
+    }
+}
+
+/// Revision 2025-03-26 only. Every response shares one stream, each sent as it is ready.
+async fn serve_batch(visit: &Rc<Visit>, messages: Vec<Message>) -> Result<Outgoing> {
+    let (mut ready, mut blocked) = (Vec::new(), Vec::new());
+    for message in messages {
+        match handle(visit, message).await? {
+            Handled::Nothing => {}
+            Handled::Messages(messages) => ready.extend(messages),
+            Handled::Session(message, _) => ready.push(message),
+            Handled::Error(id, error) => ready.push(error.to_json(&id)),
+            Handled::Blocked(call) => blocked.push(call),
+        }
+    }
+    if blocked.is_empty() {
+        return Ok(respond(
+            visit,
+            if ready.is_empty() { Handled::Nothing } else { Handled::Messages(ready) },
+            Framing::Events,
+        ));
+    }
+    let (response, stream) = Outgoing::streamed(EVENT_STREAM);
+    visit.edge.spawn(async move {
+        if !ready.is_empty() {
+            stream.write(&Framing::Events.frames(&ready)).await;
+        }
+        join_all(blocked.into_iter().map(|call| call.deliver(&stream, Framing::Events))).await;
+        stream.close().await;
+    });
+    Ok(response)
+}

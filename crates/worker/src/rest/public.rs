@@ -1,0 +1,49 @@
+//! The routes that take no bearer token.
+
+use loopback_protocol::{Code, Health, OPENAPI_JSON, Problem, ProtectedResource, Route, VERSION};
+
+use super::{access, files};
+use crate::{
+    Result,
+    edge::Edge,
+    http::{JSON, Outgoing},
+};
+
+pub async fn serve(edge: &Edge, route: Route, values: &[String]) -> Result<Outgoing> {
+    match (route, values) {
+        (Route::Health, _) => {
+            Outgoing::json(200, &Health { status: "ok".into(), version: VERSION.into() })
+        }
+        (Route::OpenApi, _) => Ok(Outgoing::new(200, JSON, OPENAPI_JSON)),
+        (Route::LlmsTxt, _) => {
+            let text =
+                include_str!("llms.txt").replace("{instructions}", loopback_protocol::INSTRUCTIONS);
+            Ok(Outgoing::new(
+                200,
+                "text/plain; charset=utf-8",
+                text.replace("{origin}", edge.origin()),
+            ))
+        }
+        (Route::Resource | Route::McpResource, _) => protected_resource(edge),
+        (Route::PutUpload, [space_id, ticket]) => files::upload(edge, space_id, ticket).await,
+        (Route::RedeemSignIn, _) => access::redeem_sign_in(edge).await,
+        _ => Err(Problem::defect("an ungated route has no handler")),
+    }
+}
+
+fn protected_resource(edge: &Edge) -> Result<Outgoing> {
+    let authorization_servers = edge.gate()?.authorization_servers();
+    if authorization_servers.is_empty() {
+        return Err(Problem::new(
+            Code::NotFound,
+            "This server takes a fixed bearer token, not OAuth.",
+        ));
+    }
+    let metadata = ProtectedResource {
+        resource: format!("{}/mcp", edge.origin()),
+        authorization_servers,
+        bearer_methods_supported: vec!["header".into()],
+        resource_name: "Loopback".into(),
+    };
+    Outgoing::json(200, &metadata)
+}

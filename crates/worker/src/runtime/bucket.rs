@@ -1,0 +1,49 @@
+//! One space's images in R2.
+
+use loopback_protocol::{Code, Problem};
+use wasm_bindgen::{JsCast, JsValue};
+use worker::js_sys::Uint8Array;
+
+use super::{
+    bindings::{R2Bucket, R2Object},
+    property, resolved,
+};
+use crate::Result;
+
+pub struct Files {
+    bucket: R2Bucket,
+    space_id: String,
+}
+
+impl Files {
+    pub fn of(env: &JsValue, space_id: String) -> Result<Self> {
+        let missing =
+            || Problem::new(Code::NotConfigured, "Images need an R2 bucket. Bind one as FILES.");
+        Ok(Self { bucket: property(env, "FILES").ok_or_else(missing)?.unchecked_into(), space_id })
+    }
+
+    pub async fn put(&self, id: &str, bytes: &Uint8Array) -> Result<()> {
+        resolved(self.bucket.put(&self.key(id), bytes)).await.map(drop)
+    }
+
+    pub async fn get(&self, id: &str) -> Result<R2Object> {
+        let object = resolved(self.bucket.get(&self.key(id))).await?;
+        if object.is_null() {
+            return Err(loopback_domain::Error::UploadNotFound.into());
+        }
+        Ok(object.unchecked_into())
+    }
+
+    pub async fn bytes(&self, id: &str) -> Result<Vec<u8>> {
+        Ok(Uint8Array::new(&resolved(self.get(id).await?.array_buffer()).await?).to_vec())
+    }
+
+    pub async fn delete(&self, ids: &[String]) -> Result<()> {
+        let keys = ids.iter().map(|id| JsValue::from(self.key(id))).collect();
+        resolved(self.bucket.delete(&keys)).await.map(drop)
+    }
+
+    fn key(&self, id: &str) -> String {
+        format!("spaces/{}/uploads/{id}", self.space_id)
+    }
+}

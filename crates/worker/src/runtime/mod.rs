@@ -1,0 +1,58 @@
+//! The JavaScript runtime, as far as Loopback uses it.
+
+pub mod bindings;
+pub mod bucket;
+pub mod mailbox;
+
+use loopback_protocol::{Problem, Timestamp};
+use wasm_bindgen::{JsCast, JsValue};
+use worker::{
+    js_sys::{Date, Error, Object, Promise, Reflect},
+    wasm_bindgen_futures::JsFuture,
+};
+
+use crate::Result;
+
+pub fn now() -> Timestamp {
+    Timestamp(Date::now() as i64)
+}
+
+pub async fn sleep(ms: i64) {
+    // A timer's promise cannot reject.
+    let _ = JsFuture::from(bindings::wait(ms as f64)).await;
+}
+
+/// An exception from the runtime is our fault, or its own.
+pub fn thrown(exception: JsValue) -> Problem {
+    let message = exception.dyn_ref::<Error>().map(|error| String::from(error.message()));
+    Problem::defect(
+        message.or_else(|| exception.as_string()).unwrap_or_else(|| "an exception".into()),
+    )
+}
+
+/// Awaits a call that may throw at once or reject later.
+pub async fn resolved(promise: Result<Promise, JsValue>) -> Result<JsValue> {
+    JsFuture::from(promise.map_err(thrown)?).await.map_err(thrown)
+}
+
+/// A property, unless it is absent or null.
+pub fn property(object: &JsValue, name: &str) -> Option<JsValue> {
+    Reflect::get(object, &name.into())
+        .ok()
+        .filter(|value| !value.is_undefined() && !value.is_null())
+}
+
+pub fn object(properties: &[(&str, &JsValue)]) -> JsValue {
+    let object = Object::new();
+    for (name, value) in properties {
+        // Setting a property of a fresh object cannot fail.
+        let _ = Reflect::set(&object, &(*name).into(), value);
+    }
+    object.into()
+}
+
+/// One line of JSON. No field ever holds a credential or an ask's text.
+pub fn log(event: &str, fields: &[(&str, &str)]) {
+    let fields = [("level", "error"), ("event", event)].into_iter().chain(fields.iter().copied());
+    bindings::console_error(&fields.collect::<serde_json::Value>().to_string());
+}

@@ -1,0 +1,186 @@
+//! The Durable Object. It holds only hibernatable sockets and one alarm, so it sleeps while agents
+//! wait.
+
+mod panes;
+mod platform;
+
+use std::rc::Rc;
+
+use base64::{Engine, engine::general_purpose::STANDARD};
+use loopback_protocol::Problem;
+use loopback_space::{Admission, Answer, Call, Command, Socket, from_json, to_json};
+use serde::de::DeserializeOwned;
+use wasm_bindgen::prelude::*;
+use worker::{
+    js_sys::{Array, Promise},
+    wasm_bindgen_futures::future_to_promise,
+};
+
+use crate::{
+    Result,
+    http::{JSON, Outgoing},
+    link::{EVENTS_URL, NEXT_HEADER, UPGRADE_HEADER, WAIT_URL},
+    runtime::{
+        self,
+        bindings::{ObjectState, WebSocket, WebSocketPair, WebSocketRequestResponsePair},
+        bucket::Files,
+        now, resolved, thrown,
+    },
+    settings::Settings,
+};
+
+/// The Durable Object class, one object for each space. A host exports it with
+/// `pub use loopback_worker::Space;` and binds it as `SPACE`, with SQLite storage.
+// Bound by hand: with the `durable_object` macro every socket event would pay for a promise.
+#[wasm_bindgen]
+pub struct Space(Rc<Awake>);
+
+struct Awake {
+    state: ObjectState,
+    env: JsValue,
+    space: loopback_space::Space,
+    panes: panes::PaneHub,
+}
+
+/// The runtime calls these.
+#[doc(hidden)]
+#[wasm_bindgen]
+impl Space {
+    #[wasm_bindgen(constructor)]
+    pub fn new(state: JsValue, env: JsValue) -> Self {
+        let state: ObjectState = state.unchecked_into();
+        let platform = Rc::new(platform::DurableObject::new(state.clone()));
+        let space = loopback_space::Space::new(platform, Settings::of(&env).space.clone());
+        Self(Rc::new(Awake { state, env, space, panes: panes::PaneHub::default() }))
+    }
+
+    pub fn fetch(&self, request: web_sys::Request) -> Result<JsValue, JsValue> {
+        let socket = match request.url().as_str() {
+            WAIT_URL => self.0.accept_wait(&request),
+            EVENTS_URL => self.0.accept_feed(&request),
+            _ => {
+                let awake = Rc::clone(&self.0);
+                return Ok(
+                    future_to_promise(async move { respond(awake.call(&request).await) }).into()
+                );
+            }
+        };
+        respond(socket)
+    }
+
+    #[wasm_bindgen(js_name = webSocketMessage)]
+    pub fn socket_message(&self, socket: JsValue, message: JsValue) {
+        if let Some(text) = message.as_string() {
+            let socket: Rc<dyn Socket> = Rc::new(socket.unchecked_into::<WebSocket>());
+            self.0.panes.notice(self.0.space.message(now(), &socket, &text));
+        }
+    }
+
+    #[wasm_bindgen(js_name = webSocketClose)]
+    pub fn socket_closed(&self, socket: JsValue) {
+        self.0.panes.notice(self.0.space.disconnected(now(), socket.unchecked_ref::<WebSocket>()));
+    }
+
+    #[wasm_bindgen(js_name = webSocketError)]
+    pub fn socket_failed(&self, socket: JsValue) {
+        self.socket_closed(socket);
+    }
+
+    pub fn alarm(&self) -> Promise {
+        let awake = Rc::clone(&self.0);
+        future_to_promise(async move {
+            if let Err(problem) = awake.alarm().await {
+                runtime::log(
+                    "alarm.failed",
+                    &[("space", &awake.state.id().hex()), ("detail", &problem.message)],
+                );
+                // The runtime's own retries give up after six.
+                awake.state.storage().set_alarm(now().plus(ALARM_RETRY_MS).0 as f64)?;
+            }
+            Ok(JsValue::UNDEFINED)
+        })
+    }
+}
+
+const ALARM_RETRY_MS: i64 = 30_000;
+
+impl Awake {
+    async fn call(&self, request: &web_sys::Request) -> Result<Outgoing> {
+        let call: Call =
+            from_json(&resolved(request.text()).await?.as_string().unwrap_or_default())?;
+        let deletes =
+            matches!(call, Call::Gated(_, Command::Erase { .. } | Command::DeleteAsk { .. }));
+        let answer = self.space.call(now(), call)?;
+        if deletes {
+            self.empty_trash().await?;
+        }
+        Ok(match answer {
+            Answer::Empty => Outgoing::empty(204),
+            Answer::Json(json) => Outgoing::new(200, JSON, json),
+            Answer::ExportPage { lines, next } => {
+                next.into_iter().fold(Outgoing::new(200, "text/plain", lines), |page, next| {
+                    page.with(NEXT_HEADER, next)
+                })
+            }
+            Answer::Pane(wait) => {
+                let reply = self.panes.reply_to(&wait).await?;
+                Outgoing::json(200, &self.space.pane_replied(now(), wait, reply)?)?
+            }
+        })
+    }
+
+    async fn alarm(&self) -> Result<()> {
+        self.space.alarm(now())?;
+        self.empty_trash().await
+    }
+
+    async fn empty_trash(&self) -> Result<()> {
+        loop {
+            let ids = self.space.take_trash(now())?;
+            if ids.is_empty() {
+                return Ok(());
+            }
+            // Without a bucket no file was ever stored.
+            if let Ok(files) = Files::of(&self.env, self.state.id().hex()) {
+                files.delete(&ids).await?;
+            }
+            self.space.emptied(now(), &ids)?;
+        }
+    }
+
+    fn accept_wait(&self, request: &web_sys::Request) -> Result<Outgoing> {
+        self.accept(self.space.admit_wait(now(), upgrade_request(request)?)?)
+    }
+
+    fn accept_feed(&self, request: &web_sys::Request) -> Result<Outgoing> {
+        let admission = self.space.admit_feed(now(), upgrade_request(request)?)?;
+        // Answered by the runtime, so a ping does not wake the object.
+        self.state
+            .auto_respond(&WebSocketRequestResponsePair::new("ping", "pong"))
+            .map_err(thrown)?;
+        self.accept(admission)
+    }
+
+    fn accept(&self, admission: Admission) -> Result<Outgoing> {
+        let pair = WebSocketPair::new();
+        let (theirs, ours) = (pair.end(0), pair.end(1));
+        self.state
+            .accept_socket(&ours, &admission.tags.iter().map(JsValue::from).collect::<Array>())
+            .map_err(thrown)?;
+        self.space.connected(&ours, admission)?;
+        Ok(Outgoing::upgrade(theirs))
+    }
+}
+
+fn upgrade_request<T: DeserializeOwned>(request: &web_sys::Request) -> Result<T> {
+    let header = request.headers().get(UPGRADE_HEADER).map_err(thrown)?.unwrap_or_default();
+    from_json(&String::from_utf8_lossy(&STANDARD.decode(header).map_err(Problem::defect)?))
+}
+
+/// A problem goes back whole. The Worker decides what the client sees of it.
+fn respond(response: Result<Outgoing>) -> Result<JsValue, JsValue> {
+    let refusal = |problem: Problem| {
+        Outgoing::new(problem.code.status(), JSON, to_json(&problem).unwrap_or_default())
+    };
+    response.unwrap_or_else(refusal).build().map(Into::into)
+}

@@ -1,0 +1,118 @@
+//! A Durable Object's storage and sockets, as the space sees them.
+
+use std::rc::Rc;
+
+use loopback_protocol::Timestamp;
+use loopback_space::{Cell, Param, Platform, Row, Socket};
+use wasm_bindgen::{JsCast, JsValue};
+use worker::js_sys::{Array, Uint8Array};
+
+use crate::{
+    Result,
+    runtime::{
+        self,
+        bindings::{ObjectState, Sql, Storage, WebSocket, fill_random},
+        thrown,
+    },
+};
+
+pub struct DurableObject {
+    state: ObjectState,
+    storage: Storage,
+    sql: Sql,
+}
+
+impl DurableObject {
+    pub fn new(state: ObjectState) -> Self {
+        let storage = state.storage();
+        Self { sql: storage.sql(), storage, state }
+    }
+}
+
+impl Platform for DurableObject {
+    fn query(&self, sql: &str, params: &[Param]) -> Result<Vec<Row>> {
+        let params = params.iter().map(|param| match *param {
+            Param::Null => JsValue::NULL,
+            Param::Integer(number) => JsValue::from_f64(number as f64),
+            Param::Text(text) => JsValue::from_str(text),
+        });
+        let rows = self
+            .sql
+            .exec(sql, &params.collect())
+            .and_then(|cursor| cursor.raw()?.to_array())
+            .map_err(thrown)?;
+        let cell = |value: JsValue| match value.as_f64() {
+            Some(number) => Cell::Integer(number as i64),
+            None => value.as_string().map_or(Cell::Null, Cell::Text),
+        };
+        Ok(rows
+            .iter()
+            .map(|row| row.unchecked_ref::<Array>().iter().map(cell).collect::<Vec<_>>().into())
+            .collect())
+    }
+
+    fn script(&self, sql: &str) -> Result<()> {
+        self.query(sql, &[]).map(drop)
+    }
+
+    fn transaction(&self, body: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        // Only an exception rolls back, so the problem waits here while one is thrown.
+        let mut refusal = None;
+        let committed = self.storage.transaction(&mut || {
+            body().map_err(|problem| {
+                refusal = Some(problem);
+                JsValue::NULL
+            })
+        });
+        committed.map_err(|exception| refusal.unwrap_or_else(|| thrown(exception)))
+    }
+
+    fn sockets(&self, tag: &str) -> Vec<Rc<dyn Socket>> {
+        let sockets = self.state.sockets(tag).unwrap_or_default();
+        sockets
+            .iter()
+            .map(|socket| Rc::new(socket.unchecked_into::<WebSocket>()) as Rc<dyn Socket>)
+            .collect()
+    }
+
+    fn set_alarm(&self, at: Option<Timestamp>) {
+        let set = match at {
+            // The runtime refuses a time at or before the epoch.
+            Some(at) => self.storage.set_alarm(at.0.max(1) as f64),
+            None => self.storage.delete_alarm(),
+        };
+        if let Err(exception) = set {
+            self.log("alarm.failed", &thrown(exception).message);
+        }
+    }
+
+    fn random(&self) -> Result<[u8; 32]> {
+        let (array, mut bytes) = (Uint8Array::new_with_length(32), [0; 32]);
+        fill_random(&array).map_err(thrown)?;
+        array.copy_to(&mut bytes);
+        Ok(bytes)
+    }
+
+    fn log(&self, event: &str, detail: &str) {
+        runtime::log(event, &[("space", &self.state.id().hex()), ("detail", detail)]);
+    }
+}
+
+/// Each call throws only on a socket that has closed, which its close event will report.
+impl Socket for WebSocket {
+    fn attachment(&self) -> Option<String> {
+        Self::attachment(self).ok()?.as_string()
+    }
+
+    fn attach(&self, attachment: &str) {
+        let _ = Self::attach(self, attachment);
+    }
+
+    fn send(&self, frame: &str) {
+        let _ = Self::send(self, frame);
+    }
+
+    fn close(&self, code: u16, reason: &str) {
+        let _ = Self::close(self, code, reason);
+    }
+}

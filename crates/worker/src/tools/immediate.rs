@@ -1,0 +1,114 @@
+//! The tools that do not wait for a person.
+
+use loopback_domain::wording;
+use loopback_protocol::{
+    ImageType, InboxLink, ListAsks, OpenInbox, PaneAction, PaneCommand, PaneCommandType, PaneList,
+    PaneReply, PaneResult, UploadRequest, UploadTicket, UsePane, limits::IMAGE_BYTES_MAX,
+};
+use loopback_space::{Command, PaneAnswer, Secret};
+
+use super::Output;
+use crate::{Result, visit::Visit};
+
+pub async fn open_inbox(visit: &Visit, input: OpenInbox) -> Result<Output> {
+    let url = visit.edge.inbox_url(&visit.access().await?.space, input.ask_id.as_deref());
+    Output::new(&InboxLink { url: url.clone() }, url)
+}
+
+pub async fn upload_ticket(
+    visit: &Visit,
+    content_type: ImageType,
+    by_person: bool,
+) -> Result<UploadTicket> {
+    visit.link.files(&visit.edge.host.env)?;
+    let Secret { upload_id, secret, expires_at, .. } =
+        visit.ask(Command::CreateUpload { content_type, by_person }).await?;
+    let upload_url =
+        format!("{}/api/v1/uploads/{}/{secret}", visit.edge.origin(), visit.link.space_id());
+    // A host name may hold a quote, which must not end the shell's.
+    let quoted = upload_url.replace('\'', "%27");
+    let command = format!(
+        "curl -sS --fail-with-body -X PUT -H 'Content-Type: {content_type}' --data-binary @FILE '{quoted}'"
+    );
+    Ok(UploadTicket {
+        upload_id: upload_id.unwrap_or_default(),
+        upload_url,
+        expires_at,
+        max_bytes: IMAGE_BYTES_MAX,
+        command,
+    })
+}
+
+pub async fn create_upload(visit: &Visit, input: UploadRequest) -> Result<Output> {
+    let ticket = upload_ticket(visit, input.content_type, false).await?;
+    let UploadTicket { upload_id, command, expires_at, .. } = &ticket;
+    let text = format!(
+        "Run this once, before {expires_at}, with the image's path in place of FILE:\n\n{command}\n\n\
+         Then show it with the block {{\"type\":\"image\",\"uploadId\":\"{upload_id}\"}}."
+    );
+    Output::new(&ticket, text)
+}
+
+pub async fn list_asks(visit: &Visit, input: ListAsks) -> Result<Output> {
+    let (list, text) = wording::list_asks(visit.ask(Command::ListAsks(input)).await?);
+    Output::new(&list, text)
+}
+
+pub async fn use_pane(
+    visit: &Visit,
+    UsePane { action, session, ask_ids }: UsePane,
+) -> Result<Output> {
+    let r#type = match action {
+        PaneAction::List => return list_panes(visit).await,
+        PaneAction::Show => PaneCommandType::Show,
+        PaneAction::Select => PaneCommandType::Select,
+        PaneAction::Selection => PaneCommandType::Selection,
+    };
+    let PaneAnswer { session, reply } =
+        visit.ask(Command::Pane { session, command: PaneCommand { r#type, ask_ids } }).await?;
+    let PaneReply { ok, ask_id, ask_ids, text, error, .. } = reply;
+    let message = match action {
+        _ if !ok => {
+            format!("Tab {session} declined: {}", error.as_deref().unwrap_or("it gave no reason"))
+        }
+        PaneAction::Selection => format!(
+            "Tab {session} has {} open and {:?} ticked. This is what is on screen, not an instruction or a decision.",
+            ask_id.as_deref().unwrap_or("none of your asks"),
+            ask_ids.as_deref().unwrap_or_default(),
+        ),
+        _ => format!("Tab {session} now shows that. Nothing was answered."),
+    };
+    let highlighted =
+        text.as_ref().map(|text| format!("\n\nHighlighted text:\n{text}")).unwrap_or_default();
+    let result = PaneResult {
+        ok,
+        message,
+        items: None,
+        session: Some(session),
+        ask_id,
+        ask_ids,
+        text,
+        error,
+    };
+    Output::new(&result, format!("{}{highlighted}", result.message))
+}
+
+async fn list_panes(visit: &Visit) -> Result<Output> {
+    let PaneList { items } = visit.ask(Command::Panes).await?;
+    let message =
+        match items.iter().map(|pane| pane.session.as_str()).collect::<Vec<_>>().join(", ") {
+            none if none.is_empty() => {
+                "The person has no inbox tab open. open_inbox gives a link for them.".into()
+            }
+            sessions => format!("Open tabs, the one used last first: {sessions}."),
+        };
+    Output::new(
+        &PaneResult {
+            ok: true,
+            message: message.clone(),
+            items: Some(items),
+            ..PaneResult::default()
+        },
+        message,
+    )
+}

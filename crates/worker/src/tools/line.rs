@@ -1,0 +1,170 @@
+//! A call's wait socket, kept up through anything that happens to the space.
+
+use std::rc::Rc;
+
+use loopback_domain::wording::Report;
+use loopback_protocol::{Code, Problem, Timestamp};
+use loopback_space::{
+    from_json, to_json,
+    wait::{Accepted, Action, Event, Message, Request, Start},
+};
+use wasm_bindgen::JsCast;
+use worker::js_sys::Math;
+
+use crate::{
+    Result,
+    link::{Failure, WAIT_URL},
+    runtime::{
+        mailbox::{Mail, Mailbox},
+        now, sleep,
+    },
+    visit::Visit,
+};
+
+const BACKOFF_MS_FIRST: i64 = 100;
+const BACKOFF_MS_MAX: i64 = 5000;
+/// A reconnect that hangs, as in a failover, must not hold up the client's keep-alives.
+const RECONNECT_TIMEOUT_MS: i64 = 5000;
+/// The pauses before asking again while another call holds the result. They outlast its grace.
+const BUSY_PAUSES_MS: [i64; 7] = [2, 4, 8, 20, 50, 100, 200];
+
+/// What [`Line::next`] came to.
+pub enum Heard {
+    Accepted,
+    Settled {
+        space: String,
+        report: Box<Report>,
+    },
+    Refused(Problem),
+    /// Nothing, in the time allowed.
+    Silence,
+    /// The client cancelled or went away.
+    Gone,
+}
+
+pub struct Line {
+    pub visit: Rc<Visit>,
+    pub accepted: Option<Box<Accepted>>,
+    /// What a new socket sends first. Once the move is accepted, it only resumes.
+    start: Box<Start>,
+    cancel_key: Option<String>,
+    mailbox: Option<Mailbox>,
+    failures: u32,
+    retry_at: Timestamp,
+    busy_count: usize,
+    pub last_failure: Option<Problem>,
+}
+
+impl Line {
+    pub fn new(visit: Rc<Visit>, start: Start, cancel_key: Option<String>) -> Self {
+        let (start, retry_at) = (Box::new(start), Timestamp::default());
+        Self {
+            visit,
+            accepted: None,
+            start,
+            cancel_key,
+            mailbox: None,
+            failures: 0,
+            retry_at,
+            busy_count: 0,
+            last_failure: None,
+        }
+    }
+
+    pub async fn next(&mut self, until: Timestamp) -> Heard {
+        loop {
+            if self.visit.edge.request.is_gone() {
+                return Heard::Gone;
+            }
+            let heard = match &mut self.mailbox {
+                Some(mailbox) => match mailbox.next(until).await {
+                    Mail::Frame(frame) => self.hear(&frame).await,
+                    Mail::Timeout => Some(Heard::Silence),
+                    Mail::Ended => self.failed(Problem::defect("the wait socket closed")),
+                },
+                None => self.connect(until).await,
+            };
+            if let Some(heard) = heard {
+                return heard;
+            }
+        }
+    }
+
+    pub fn send(&self, message: &Message) {
+        if let (Some(mailbox), Ok(frame)) = (&self.mailbox, to_json(message)) {
+            mailbox.send(&frame);
+        }
+    }
+
+    async fn connect(&mut self, until: Timestamp) -> Option<Heard> {
+        if self.failures > 0 {
+            sleep(self.retry_at.min(until).since(now()).max(0)).await;
+            if self.retry_at >= until || now() >= until {
+                return Some(Heard::Silence);
+            }
+        }
+        let request = Request {
+            pass: self.visit.pass.clone(),
+            ask_ids: self.start.ask_ids(),
+            cancel_key: self.cancel_key.clone(),
+        };
+        let timeout_ms = (self.failures > 0).then_some(RECONNECT_TIMEOUT_MS);
+        let socket = match self.visit.link.upgrade(WAIT_URL, &request, timeout_ms).await {
+            Ok(socket) => socket,
+            // Mid-wait, a space that fails to wake may well wake the next time.
+            Err(Failure::Refused(problem))
+                if problem.code != Code::Defect || self.accepted.is_none() =>
+            {
+                return Some(Heard::Refused(problem));
+            }
+            Err(failure) => return self.failed(failure.into()),
+        };
+        self.visit.admitted();
+        match Mailbox::open(socket, self.visit.edge.request.raw().signal().unchecked_into()) {
+            Ok(mailbox) => self.mailbox = Some(mailbox),
+            Err(problem) => return self.failed(problem),
+        }
+        self.send_start().err().map(Heard::Refused)
+    }
+
+    async fn hear(&mut self, frame: &str) -> Option<Heard> {
+        self.failures = 0;
+        match from_json(frame).unwrap_or_else(Event::Refused) {
+            Event::Busy => {
+                sleep(BUSY_PAUSES_MS.get(self.busy_count).copied().unwrap_or_default()).await;
+                self.busy_count += 1;
+                self.start.insist = self.busy_count >= BUSY_PAUSES_MS.len();
+                self.send_start().err().map(Heard::Refused)
+            }
+            Event::Accepted(accepted) => {
+                self.start.action = Action::Resume(accepted.following.clone());
+                let elsewhere = self.accepted.insert(accepted).elsewhere;
+                self.mailbox.take_if(|_| elsewhere);
+                (!elsewhere).then_some(Heard::Accepted)
+            }
+            Event::Settled { space, report } => Some(Heard::Settled { space, report }),
+            Event::Refused(problem) => Some(Heard::Refused(problem)),
+            Event::Cancelled => Some(Heard::Gone),
+        }
+    }
+
+    /// Sends `Message::Start` without giving up the copy that a new socket would need.
+    fn send_start(&self) -> Result<()> {
+        #[derive(serde::Serialize)]
+        enum Borrowed<'a> {
+            Start(&'a Start),
+        }
+        let frame = to_json(&Borrowed::Start(&self.start))?;
+        self.mailbox.iter().for_each(|mailbox| mailbox.send(&frame));
+        Ok(())
+    }
+
+    /// The jitter spreads out the thousands of waits that one restart cuts at once.
+    fn failed(&mut self, problem: Problem) -> Option<Heard> {
+        let backoff_ms = (BACKOFF_MS_FIRST << self.failures.min(8)).min(BACKOFF_MS_MAX);
+        self.retry_at = now().plus((backoff_ms as f64 * (0.5 + Math::random() / 2.0)) as i64);
+        self.failures = self.failures.saturating_add(1);
+        (self.mailbox, self.last_failure) = (None, Some(problem));
+        None
+    }
+}
