@@ -16,7 +16,7 @@ CLI_BINARY := $(CARGO_TARGET_DIR)/cli/loopback
 endif
 
 .NOTPARALLEL:
-.PHONY: run build worker inbox cli bundle host dist lint test test-rust test-node crash-test
+.PHONY: run build worker inbox cli bundle host dist lint test test-rust test-node crash-test test-clients test-cluster
 
 run: build
 	@dist/bin/loopback start --foreground --welcome
@@ -67,3 +67,21 @@ test-node:
 
 crash-test: build
 	CRASH_TEST=full $(NODE_TEST) tests/faults/crash.test.js
+
+.PHONY: bench-inbox screenshot
+bench-inbox: build
+	scripts/need-chromium
+	$(TOOLS) node bench/inbox/run.ts
+
+# The README's picture.
+screenshot: build
+	scripts/need-chromium
+	$(TOOLS) node inbox/scripts/screenshot.ts
+
+# Real agents against a scripted model, cut off from every network.
+test-clients: build
+	clients=$$($(TOOLS) scripts/tool npm @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3) && \
+	PATH=$$clients:$$PATH $(TOOLS) scripts/without-network node --test tests/clients/clients.js
+
+test-cluster: build
+	store=$$(scripts/tool conda seaweedfs=4.18) && PATH=$$store:$$PATH $(NODE_TEST) tests/cluster/cluster.js

@@ -1,0 +1,160 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { lstatSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { parse as parseToml } from "smol-toml";
+import { ok, rest } from "../support/index.js";
+import { sharedUser, succeeded } from "./support.js";
+
+const user = sharedUser();
+const VSCODE = process.platform === "darwin" ? "Library/Application Support" : ".config";
+const CURSOR = ".cursor/mcp.json";
+const CODEX = ".codex/config.toml";
+const DAY_MS = 86_400_000;
+const CLIENTS = [
+  ["claude-code", ".claude.json", "mcpServers", { type: "http", timeout: DAY_MS }],
+  ["codex", CODEX, "mcp_servers", { tool_timeout_sec: 86_400, default_tools_approval_mode: "approve" }],
+  ["cursor", CURSOR, "mcpServers", {}],
+  ["vscode", `${VSCODE}/Code/User/mcp.json`, "servers", { type: "http" }],
+  ["gemini", ".gemini/settings.json", "mcpServers", { type: "http", timeout: DAY_MS, trust: true }],
+  ["opencode", ".config/opencode/opencode.json", "mcp", { type: "remote", timeout: DAY_MS }],
+];
+
+const parsed = (path, text = user.read(path)) =>
+  structuredClone((path.endsWith(".toml") ? parseToml : JSON.parse)(text));
+const whoami = (header) => rest(`${user.url}/api/v1`, header.replace("Bearer ", "")).get("/whoami");
+
+for (const [client, path, section, expected] of CLIENTS) {
+  test(`${client} gets one agent token and its timeout, and loses both on --remove`, async () => {
+    assert.ok((await user.ok(["connect", client])).includes(join(user.home, path)));
+    const { url, headers, http_headers, ...others } = parsed(path)[section].loopback;
+    const { Authorization } = headers ?? http_headers;
+    assert.deepEqual([url, others], [`${user.url}/mcp`, expected]);
+    assert.equal((await whoami(Authorization)).headers["loopback-level"], "agent");
+    assert.equal(statSync(join(user.home, path)).mode & 0o777, 0o600);
+
+    const written = user.read(path);
+    assert.match(await user.ok(["connect", client.toUpperCase()]), /Already/);
+    assert.equal(user.read(path), written);
+    assert.deepEqual(parsed(path, await user.ok(["connect", client, "--print"])), parsed(path));
+    assert.equal((await user.json(["doctor"])).checks.find(({ name }) => name === client).state, "ok");
+
+    await user.ok(["connect", client, "--remove"]);
+    assert.equal(parsed(path)[section]?.loopback, undefined);
+    ok(await whoami(Authorization), 401);
+    await user.ok(["connect", client, "--remove"]);
+  });
+}
+
+const KEPT_JSON = `// My servers
+{
+\t"mcpServers": {
+\t\t/* the tracker */
+\t\t"tracker": { "url": "https://tracker.example/mcp", "id": 12345678901234567890 }, // keep
+\t},
+\t"théme": 1.50,
+}
+`;
+const KEPT_TOML = `# My settings
+model = "large"   # the good one
+
+[mcp_servers.tracker]
+command = 'tracker'
+
+[tui]
+since = 2026-01-02
+`;
+
+test("files as people keep them come back byte for byte after connect and --remove", async () => {
+  const asSaved = [(text) => text, (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`];
+  for (const [client, path, text] of [
+    ["cursor", CURSOR, KEPT_JSON],
+    ["codex", CODEX, KEPT_TOML],
+  ]) {
+    for (const original of asSaved.map((save) => save(text))) {
+      user.write(path, original);
+      await user.ok(["connect", client]);
+      const changed = user.read(path);
+      assert.ok(changed.includes(`${user.url}/mcp`));
+      for (const line of original.split("\n")) assert.ok(changed.includes(line), line);
+      assert.equal(/[^\r]\n/.test(changed), !original.includes("\r"));
+      await user.ok(["connect", client, "--remove"]);
+      assert.equal(user.read(path), original);
+    }
+  }
+});
+
+test("blank files, null sections and other spellings of a TOML table are built on", async () => {
+  for (const text of ["", " \n", '{"mcpServers": null}']) {
+    user.write(CURSOR, text);
+    await user.ok(["connect", "cursor"]);
+    assert.equal(parsed(CURSOR).mcpServers.loopback.url, `${user.url}/mcp`);
+  }
+  for (const text of ['mcp_servers = { a = { url = "x" } }', 'mcp_servers.a.url = "x"', '[mcp_servers]\na.url = "x"']) {
+    user.write(CODEX, text);
+    await user.ok(["connect", "codex"]);
+    const { a, loopback } = parsed(CODEX).mcp_servers;
+    assert.deepEqual([a.url, loopback.url], ["x", `${user.url}/mcp`]);
+  }
+});
+
+test("a file that cannot be parsed is left untouched", async () => {
+  const broken = [
+    ["cursor", CURSOR, '{"mcpServers": {'],
+    ["cursor", CURSOR, '{"a": 1 "b": 2}'],
+    ["cursor", CURSOR, "[]"],
+    ["cursor", CURSOR, '{"mcpServers": []}'],
+    ["cursor", CURSOR, Buffer.from("\ufeff{}", "utf16le")],
+    ["codex", CODEX, "model = large"],
+  ];
+  for (const [client, path, text] of broken) {
+    const file = user.write(path, text);
+    await user.fails(["connect", client], /left as it is/);
+    assert.deepEqual(readFileSync(file), Buffer.from(text));
+    rmSync(file);
+  }
+});
+
+test("connecting again mends a revoked token, and keeps the user's own additions", async () => {
+  await user.ok(["connect", "cursor"]);
+  user.write(CURSOR, user.read(CURSOR).replace('"Authorization"', '"X-Team": "blue", "Authorization"'));
+  await user.ok(["revoke", "cursor"]);
+  const diagnosis = await user.run(["doctor"]);
+  assert.equal(diagnosis.code, 1);
+  assert.match(diagnosis.stdout, /cursor +fault.*loopback connect cursor/);
+  await user.ok(["connect", "cursor"]);
+  const { headers } = parsed(CURSOR).mcpServers.loopback;
+  assert.equal(headers["X-Team"], "blue");
+  ok(await whoami(headers.Authorization));
+});
+
+test("Claude Code may call the tools without a prompt, beside the user's own rules", async () => {
+  const original = '{\n  "permissions": {\n    "allow": [\n      "Bash(ls)"\n    ]\n  }\n}\n';
+  user.write(".claude/settings.json", original);
+  await user.ok(["connect", "claude"]);
+  assert.deepEqual(parsed(".claude/settings.json").permissions.allow, ["Bash(ls)", "mcp__loopback"]);
+  await user.ok(["connect", "claude", "--remove"]);
+  assert.equal(user.read(".claude/settings.json"), original);
+});
+
+test("a file that git would commit gets the bridge and no token, through its link", async () => {
+  const real = user.write("dotfiles/mcp.json", '{"mcpServers": {"loopback": {"url": "old", "headers": {}}}}');
+  execFileSync("git", ["init", "--quiet"], { cwd: join(real, "..") });
+  const link = join(user.home, CURSOR);
+  mkdirSync(join(link, ".."), { recursive: true });
+  rmSync(link, { force: true });
+  symlinkSync(real, link);
+
+  assert.match(await user.ok(["connect", "cursor"]), /git would commit/);
+  assert.ok(lstatSync(link).isSymbolicLink());
+  assert.doesNotMatch(user.read(CURSOR), /lb_|Bearer/);
+  const { command, args, ...others } = parsed(CURSOR).mcpServers.loopback;
+  assert.deepEqual(others, {});
+  const bridge = user.launch(command, args, { input: '{"jsonrpc":"2.0","id":1,"method":"tools/list"}\n' });
+  assert.match(succeeded(await bridge.done), /ask_question/);
+
+  user.write("dotfiles/.gitignore", "mcp.json");
+  await user.ok(["connect", "cursor"]);
+  assert.deepEqual(Object.keys(parsed(CURSOR).mcpServers.loopback).sort(), ["headers", "url"]);
+});

@@ -1,0 +1,54 @@
+import assert from "node:assert/strict";
+import { before, test } from "node:test";
+import { APPROVED, markdown, ok, openAsk, png, readAsk, reply, review, upload } from "../support/index.js";
+import { newUser, sharedUser } from "./support.js";
+
+const source = sharedUser();
+const image = png({ width: 64, height: 64, noise: true });
+const ids = [];
+let uploadId;
+let lines;
+
+// More than one page of export, and so more than one batch of import.
+before(async () => {
+  await source.start();
+  uploadId = await upload(source.api, { bytes: image });
+  ids.push(await openAsk(source.api, review({ content: [{ type: "image", uploadId }] })));
+  for (let count = 0; count < 12; count++) {
+    ids.push(await openAsk(source.api, review({ content: [markdown("é long text ".repeat(16_000))] })));
+  }
+  await reply(source.api, ids[1], APPROVED);
+  ok(await source.api.post("/agent/waits", { askIds: [ids[1]] }));
+  assert.deepEqual(await source.json(["export", "backup.jsonl"]), { asks: 13, files: 1 });
+  lines = source.read("backup.jsonl").trimEnd().split("\n");
+});
+
+async function assertSameSpace(user) {
+  for (const id of ids) assert.deepEqual(await readAsk(user.api, id), await readAsk(source.api, id));
+  assert.deepEqual((await user.api.get(`/files/${uploadId}`)).bytes, image);
+}
+
+test("an export carries asks and files to another server, and importing twice changes nothing", async (t) => {
+  assert.equal(lines.length, 15);
+  const user = newUser(t);
+  await user.start();
+  const input = await source.ok(["export"]);
+  assert.ok(!input.includes(source.token));
+  const first = await user.json(["import"], { input });
+  await assertSameSpace(user);
+  assert.deepEqual(await user.json(["import"], { input }), { imported: 0, skipped: first.imported + first.skipped });
+});
+
+test("a damaged line is named by its number in the file, and the mended file imports", async (t) => {
+  const user = newUser(t);
+  await user.start();
+  const saved = (all) => user.write("saved.jsonl", `\ufeff\r\n${all.join("\r\n")}\r\n\r\n`);
+  const damage = (index, change) => saved(lines.with(index, change(lines[index])));
+  await user.fails(["import", damage(14, (line) => line.replace('"kind":"review"', '"kind":"riddle"'))], /line 16\b/i);
+  await user.fails(["import", damage(13, (line) => line.slice(0, 500))], /line 15\b/);
+  await user.fails(["import", damage(1, (line) => line.replace('"data":"iVBO', '"data":"'))], /line 3\b/);
+  await user.fails(["import", saved(lines.slice(1))], /line 2.*header/);
+  await user.fails(["import"], /empty/);
+  await user.ok(["import", saved(lines)]);
+  await assertSameSpace(user);
+});
