@@ -39,13 +39,13 @@ function Toolbar({ ask }: { ask?: Summary }) {
       {ask && <StandingBadge ask={ask} />}
       {ask?.expiresAt && ask.status !== "closed" && !narrow.value && <Expiry at={ask.expiresAt} />}
       <span class="spacer" />
+      <IconButton icon={ChevronUp} label="Previous ask" onClick={() => step(-1)} />
+      <IconButton icon={ChevronDown} label="Next ask" onClick={() => step(1)} />
       {closable && (
         <Action onClick={() => closeAsk(ask)} tone="quiet" shortcut="E">
           <Archive /> {ask.status === "awaiting_human" ? "Dismiss" : "Close"}
         </Action>
       )}
-      <IconButton icon={ChevronUp} label="Previous ask" onClick={() => step(-1)} />
-      <IconButton icon={ChevronDown} label="Next ask" onClick={() => step(1)} />
     </header>
   );
 }

@@ -104,7 +104,7 @@ export function PointView({ node, board }: { node: PointNode; board: Board }) {
                     box.current?.focus();
                   }}
                 >
-                  <Reply /> Reply {isCurrent && <Key>R</Key>}
+                  <Reply /> Reply {isCurrent && <Key name="R" />}
                 </button>
                 {(ticked || state !== "resolved") && (
                   <button
@@ -114,7 +114,7 @@ export function PointView({ node, board }: { node: PointNode; board: Board }) {
                     aria-pressed={ticked}
                     onClick={() => editPoints(ask, [id], { resolved: !ticked })}
                   >
-                    <Check /> Resolve {isCurrent && <Key>Y</Key>}
+                    <Check /> Resolve {isCurrent && <Key name="Y" />}
                   </button>
                 )}
               </div>

@@ -8,6 +8,9 @@ export type Bindings = Record<string, ((event: KeyboardEvent) => unknown) | fals
 const REPEATING = new Set(["j", "k", "n", "p", "arrowdown", "arrowup"]);
 const COMPOSITION_KEY_CODE = 229;
 
+const RUN_ON_PAUSE_MS = 1_500;
+
+let lastTyped: { field: Element; at: number } | undefined;
 const layers = new Set<{ current: Bindings }>();
 const general = new WeakSet<object>();
 
@@ -43,10 +46,24 @@ function shieldComposition(event: KeyboardEvent): void {
   if (!event.isComposing && ["Enter", "Escape"].includes(event.key)) event.preventDefault();
 }
 
+/**
+ * A box can vanish in mid-sentence, when its ask is withdrawn or answered elsewhere. The rest of the
+ * sentence must not run as shortcuts, so keys do nothing until the typing pauses.
+ */
+function isRunOnTyping({ target, timeStamp }: KeyboardEvent, name: string): boolean {
+  const orphaned = lastTyped?.field.isConnected === false && timeStamp - lastTyped.at < RUN_ON_PAUSE_MS;
+  const field = isTextField(target) ? target : orphaned ? lastTyped?.field : undefined;
+  const leaving = name === "escape" || (name.endsWith("+enter") && name.startsWith("mod+"));
+  lastTyped = field && !leaving ? { field, at: timeStamp } : undefined;
+  return orphaned && !isTextField(target);
+}
+
 function dispatch(event: KeyboardEvent): void {
   // Autofill sends key events without a key.
-  if (event.defaultPrevented || event.altKey || !event.key || document.querySelector("dialog[open]")) return;
+  if (!event.key) return;
   const name = keyName(event);
+  if (isRunOnTyping(event, name) || event.defaultPrevented || event.altKey || document.querySelector("dialog[open]"))
+    return;
   const typing = isTextField(event.target) || event.target instanceof HTMLSelectElement;
   if (typing && name === "escape") {
     event.target.blur();
@@ -63,3 +80,6 @@ function dispatch(event: KeyboardEvent): void {
 
 addEventListener("keydown", shieldComposition, { capture: true });
 addEventListener("keydown", dispatch);
+addEventListener("pointerdown", () => {
+  lastTyped = undefined;
+});

@@ -63,7 +63,7 @@ function Filters() {
           }}
           onKeyDown={onSearchKey}
         />
-        <Key>/</Key>
+        <Key name="/" />
       </label>
       <div class="filter-row">
         <Segments

@@ -124,7 +124,7 @@ function Editor({ note, id, commenting }: { note: Note; id: string; commenting: 
       <footer>
         <span>Sent with your verdict</span>
         <SmallButton onClick={finish}>
-          Done <Key>{MOD} ↵</Key>
+          Done <Key name={`${MOD} ↵`} />
         </SmallButton>
       </footer>
     </>

@@ -11,6 +11,7 @@ import { count } from "../lib/text.ts";
 import { sendReply } from "../state/actions.ts";
 import { hasWriting, writtenComments } from "../state/draft-model.ts";
 import { draftOf } from "../state/drafts.ts";
+import { narrow } from "../state/prefs.ts";
 import { Action } from "../ui/controls.tsx";
 import { Boundary, Notice } from "../ui/notice.tsx";
 import { Commenting, CommentingContext } from "./comments.tsx";
@@ -46,10 +47,14 @@ function Verdicts({ ask }: { ask: AskOf<"review"> }) {
 
   const showComments = () =>
     jump(".note[data-draft]", 1) ?? document.querySelector(".note[data-draft]")?.scrollIntoView();
-  const status = comments && (
+  const status = comments ? (
     <button type="button" class="link" onClick={showComments}>
       {count(comments.length, "comment")} to send
     </button>
+  ) : narrow.value ? (
+    "Tap a line number or select text to comment"
+  ) : (
+    "Click a line number or select text to comment"
   );
   return (
     <Composer state={composer} label="Note to the agent" placeholder="Add a note, or a question back" status={status}>

@@ -96,7 +96,7 @@ export function SelectionButton({ blocks, commenting }: { blocks: Block[]; comme
       onMouseDown={(event) => event.preventDefault()}
       onClick={comment}
     >
-      <MessageSquarePlus /> Comment <Key>C</Key>
+      <MessageSquarePlus /> Comment <Key name="C" />
     </button>
   );
 }

@@ -88,7 +88,7 @@ function Toasts() {
         <div key={held.batch} class="toast undo" style={{ "--hold": `${held.sendAt - held.madeAt}ms` }}>
           <span>{held.label}</span>
           <button type="button" onClick={undoLast}>
-            Undo <Key>Z</Key>
+            Undo <Key name="Z" />
           </button>
         </div>
       )}

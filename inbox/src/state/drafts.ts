@@ -42,6 +42,7 @@ const queues = new Map<string, Promise<void>>();
 export const drafted = signal<ReadonlySet<string>>(new Set());
 
 const keyOf = (askId: string) => storagePrefix("draft") + askId;
+const draftPath = (askId: string) => `${askPath(askId)}/draft`;
 const storedIds = () => keysUnder(keyOf("")).map((key) => key.slice(keyOf("").length));
 export const isSynced = (saved: Saved): boolean => saved.revision === saved.synced;
 
@@ -85,7 +86,7 @@ export function editDraft(ask: Ask, change: (draft: Draft) => Partial<Draft>): v
 
 export function discardDraft(askId: string): void {
   save(askId, NOTHING);
-  void enqueue(askId, () => request("DELETE", `${askPath(askId)}/draft`));
+  void enqueue(askId, () => request("DELETE", draftPath(askId)));
 }
 
 /** Drops whatever the thread now shows to have been sent, and keeps the rest. */
@@ -94,8 +95,16 @@ export function settleDraft(ask: Ask): void {
   const replies = ask.thread.slice(turn).filter((entry) => entry.author === "human");
   if (draft === EMPTY_DRAFT || replies.length === 0) return;
   const left = replies.reduce((rest, { reply }) => withoutSent(rest, reply), draft);
-  if (hasWriting(left) || left.selected.length > 0) editDraft(ask, () => left);
-  else discardDraft(ask.id);
+  if (hasWriting(left) || left.selected.length > 0) {
+    editDraft(ask, () => left);
+    return;
+  }
+  save(ask.id, NOTHING);
+  // The reply dropped the server's copy, but a save of ours may have landed after it. Any other copy is a new draft.
+  void enqueue(ask.id, async () => {
+    const stray = await download(ask.id);
+    if (stray?.device === device && stray.turn === turn) await request("DELETE", draftPath(ask.id));
+  });
 }
 
 /** Takes in what another device wrote, then sends what this one did. */
@@ -104,9 +113,7 @@ export function syncDraft(askId: string): Promise<void> {
   timers.delete(askId);
   return enqueue(askId, async () => {
     const before = slot(askId).peek();
-    const theirs = await json<Partial<OnServer> | null>("GET", `${askPath(askId)}/draft`).catch((error) => {
-      if (!hasStatus(error, 404)) throw error;
-    });
+    const theirs = await download(askId);
     const ours = slot(askId).peek();
     const discardedMeanwhile = ours === NOTHING && before !== NOTHING;
     if (discardedMeanwhile) return;
@@ -127,13 +134,20 @@ export function syncDraft(askId: string): Promise<void> {
   });
 }
 
+function download(askId: string): Promise<Partial<OnServer> | null> {
+  return json<Partial<OnServer> | null>("GET", draftPath(askId)).catch((error) => {
+    if (hasStatus(error, 404)) return null;
+    throw error;
+  });
+}
+
 async function upload(askId: string, keepalive = false): Promise<void> {
   const saved = slot(askId).peek();
   if (isSynced(saved)) return;
   const body: OnServer = { draft: saved.draft, turn: saved.turn, revision: saved.revision, device };
   let outcome: Partial<Saved> = { synced: saved.revision };
   try {
-    await request("PUT", `${askPath(askId)}/draft`, { body, keepalive });
+    await request("PUT", draftPath(askId), { body, keepalive });
   } catch (error) {
     if (!(error instanceof ApiError) || error.transient) return;
     outcome = { refusal: error.message };

@@ -5,11 +5,8 @@ import { classes } from "../lib/text.ts";
 import { repliesLocked } from "../state/reply-lock.ts";
 import { warn } from "../state/toast.ts";
 
-/** A hint of the key that does the same. The `?` sheet is what a screen reader gets. */
-export const Key = ({ children }: { children: ComponentChildren }) => (
-  // biome-ignore lint/a11y/noAriaHiddenOnFocusable: a kbd element takes no focus
-  <kbd aria-hidden="true">{children}</kbd>
-);
+/** A hint of the key that does the same. The style sheet draws it, which keeps it out of the button's name. */
+export const Key = ({ name }: { name: string }) => <span class="key" data-key={name} aria-hidden="true" />;
 
 export function IconButton({ icon: Icon, label, onClick }: { icon: LucideIcon; label: string; onClick(): unknown }) {
   return (
@@ -31,7 +28,7 @@ export function Action({ onClick, children, tone, shortcut }: ActionProps) {
   return (
     <button type="button" class={classes("button", tone)} aria-disabled={repliesLocked()} onClick={() => onClick()}>
       {children}
-      {shortcut && <Key>{shortcut}</Key>}
+      {shortcut && <Key name={shortcut} />}
     </button>
   );
 }

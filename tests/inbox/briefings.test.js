@@ -1,0 +1,55 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { arrived, briefing, connectAgent, openAsk, readAsk, resultOf } from "../support/index.js";
+import { becomes, box, button, DEVICES, ready, row, see, sharedBrowser } from "./browser.js";
+import { freshSpace } from "./space.js";
+
+const server = freshSpace();
+const browser = sharedBrowser();
+
+const states = (page) => page.locator(".point-head .tag").allTextContents();
+
+for (const device of DEVICES) {
+  test(`a briefing goes back and forth until every point is resolved, at ${device.name} size`, async (t) => {
+    const agent = await connectAgent(server, { t });
+    const input = briefing();
+    const call = agent.call("send_briefing", input);
+    const { id } = await arrived(server.api, input);
+    const page = await browser.open(t, server, { device, ask: id });
+    await button(page, "Resolve point 1").click();
+    await button(page, "Send").click();
+    await see(page, "resolve the 2 open points");
+    await button(page, "Write a reply to point 2").click();
+    await box(page, "Reply to point 2").fill("How large is it?");
+    await button(page, "Send").click();
+    assert.deepEqual(resultOf(await call).reply.points, [
+      { point: "1", resolved: true },
+      { point: "2", text: "How large is it?" },
+    ]);
+
+    const answers = [{ point: "2", answer: "Two layers.", points: [{ title: "Memory" }, { title: "Disk" }] }];
+    const second = agent.call("answer_briefing", { askId: id, answers });
+    await see(row(page, id), "Agent waiting");
+    await row(page, id).getByRole("link").click();
+    await becomes(() => states(page), ["Resolved", "Needs you", "Needs you", "Needs you", "Needs you"]);
+    await button(page, "Next point").click();
+    await see(page.locator(".point.current"), "Memory");
+    await button(page, "Resolve point 2").click();
+    await see(page, "4 of 5 resolved");
+    await button(page, "Resolve the rest").click();
+    await button(page, "Finish").click();
+    assert.equal(resultOf(await second).status, "closed");
+  });
+}
+
+test("a briefing is worked through by keyboard, and resolving the rest spares a reply", async (t) => {
+  const id = await openAsk(server.api, briefing());
+  const page = await browser.open(t, server, { ask: id });
+  await ready(page, id);
+  for (const key of ["y", "r"]) await page.keyboard.press(key);
+  await box(page, "Reply to point 2").pressSequentially("Any risk?");
+  for (const key of ["Escape", "Shift+Y"]) await page.keyboard.press(key);
+  await becomes(() => states(page), ["Resolved", "Reply ready", "Resolved"]);
+  await page.keyboard.press("Control+Enter");
+  await becomes(async () => (await readAsk(server.api, id)).status, "awaiting_agent");
+});

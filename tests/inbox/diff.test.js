@@ -1,0 +1,119 @@
+// Reading diffs as agents write them, and comparing the rounds of a review.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { createTwoFilesPatch } from "diff";
+import { changedWords, partnersOf, splitRows } from "../../inbox/src/diff/layout.ts";
+import { parseDiff } from "../../inbox/src/diff/parse.ts";
+import { carryOver, compareRounds } from "../../inbox/src/diff/rounds.ts";
+import { diffOf } from "./space.js";
+
+const SIGNS = { add: "+", del: "-", context: " " };
+const drawn = ({ lines }) =>
+  lines.filter(({ kind }) => kind in SIGNS).map((line) => `${line.new ?? line.old}${SIGNS[line.kind]}${line.text}`);
+const changes = (file) => drawn(file).filter((line) => /^\d+[-+]/.test(line));
+const remarks = ({ lines }) => lines.filter(({ kind }) => kind === "remark").map(({ text }) => text);
+
+const CLEAN = diffOf("a.ts") + diffOf("dir/b c.ts");
+const VARIANTS = {
+  "CRLF line ends": CLEAN.replaceAll("\n", "\r\n"),
+  "a byte order mark": `\ufeff${CLEAN}`,
+  "no final newline": CLEAN.trimEnd(),
+  "blank lines around files": `\n${CLEAN.replaceAll("diff --git", "\ndiff --git")}\n\n`,
+  "no git headers": CLEAN.replace(/^diff .*\n/gm, ""),
+  "no a/ and b/": CLEAN.replace(/^diff .*\n/gm, "").replace(/ [ab]\//g, " "),
+  "counts too low": CLEAN.replaceAll("-1,5 +1,6", "-1,2 +1,2"),
+  "counts too high": CLEAN.replaceAll("-1,5 +1,6", "-1,50 +1,60"),
+  "no numbers": CLEAN.replaceAll("@@ -1,5 +1,6 @@", "@@ ... @@"),
+  "a code fence": `\`\`\`diff\n${CLEAN}\`\`\`\n`,
+};
+for (const [name, variant] of Object.entries(VARIANTS)) {
+  test(`a diff with ${name} reads as the clean one does`, () => {
+    const read = (diff) => parseDiff(diff).map((file) => [file.name, drawn(file)]);
+    assert.deepEqual(read(variant), read(CLEAN));
+  });
+}
+
+test("lines get their numbers, and a cut-off hunk is labelled without harming the next file", () => {
+  const [cut, whole] = parseDiff(diffOf("a.ts").replace("   return taken;\n }\n", "") + diffOf("b.ts"));
+  assert.match(remarks(cut)[0], /cut off/);
+  assert.deepEqual(remarks(whole), []);
+  assert.deepEqual(changes(whole), ["2-  const limit = 10;", "2+  const limit = 20;", "4+  log(taken.length);"]);
+});
+
+test("a removed SQL comment is not taken for a file header", () => {
+  const files = parseDiff("--- a/q.sql\n+++ b/q.sql\n@@ -1,2 +1,2 @@\n--- old\n+++ new\n select 1;\n");
+  assert.deepEqual(files.map(drawn), [["1--- old", "1+++ new", "2 select 1;"]]);
+});
+
+test("bare signed lines are a diff, and other text is kept as written", () => {
+  assert.deepEqual(drawn(parseDiff("-one\n+two", "x.txt")[0]), ["1-one", "1+two"]);
+  assert.equal(parseDiff("Nothing changed.")[0].raw, "Nothing changed.");
+});
+
+test("any cut of a diff is read without losing a changed line", () => {
+  for (let end = 0; end <= CLEAN.length; end++) {
+    const text = CLEAN.slice(0, end);
+    const shown = parseDiff(text).flatMap(
+      (file) => file.raw?.split("\n") ?? drawn(file).map((line) => line.replace(/^\d+/, "")),
+    );
+    for (const line of text.match(/^[-+] {2}.*/gm) ?? []) assert.ok(shown.includes(line), `cut at ${end}: ${line}`);
+  }
+});
+
+test("changed words are marked, and split rows pair old with new", () => {
+  const { lines } = parseDiff(diffOf("a.ts"))[0];
+  const partners = partnersOf(lines);
+  const marked = lines.flatMap((line) =>
+    changedWords(line, partners.get(line)).map((range) => line.text.slice(...range)),
+  );
+  assert.deepEqual(marked, ["10", "20"]);
+  const rows = splitRows(lines, partners)
+    .slice(1)
+    .map(([left, right]) => `${left?.old ?? ""}|${right?.new}`);
+  assert.deepEqual(rows, ["1|1", "2|2", "3|3", "|4", "4|5", "5|6"]);
+});
+
+const BASE = Array.from({ length: 60 }, (_, index) => `line ${index + 1}`);
+function round(edit) {
+  const lines = [...BASE];
+  edit(lines);
+  const diff = createTwoFilesPatch("a/f.txt", "b/f.txt", `${BASE.join("\n")}\n`, `${lines.join("\n")}\n`).replace(
+    /^=+\n/,
+    "",
+  );
+  return [{ type: "diff", diff }];
+}
+
+test("rounds are compared by what they propose, not by which context their diffs show", () => {
+  const first = round((lines) => {
+    lines[9] = "ten";
+    lines[29] = "thirty";
+  });
+  const second = round((lines) => {
+    lines[9] = "TEN";
+    lines.splice(49, 1);
+  });
+  const onTen = { block: 0, file: "f.txt", side: "new", line: 10, text: "Louder" };
+  const onFile = { block: 0, file: "f.txt", text: "Fine" };
+  const { files, unplaced } = compareRounds(first, second, [onTen, onFile]);
+  assert.deepEqual(changes(files[0].file), ["10-ten", "10+TEN", "30-thirty", "30+line 30", "50-line 50"]);
+  assert.deepEqual([files[0].comments, unplaced], [[{ ...onTen, side: "old" }], [onFile]]);
+  assert.deepEqual(compareRounds(first, first, []), { files: [], unchanged: 1, unplaced: [] });
+});
+
+test("a comment carried to the next round follows its quote, or falls back to its file", () => {
+  const first = round((lines) => lines.splice(9, 2, "ten", "eleven"));
+  const second = [
+    { type: "markdown", text: "Now with a header." },
+    ...round((lines) => lines.splice(9, 1, "header", "ten")),
+  ];
+  const on = (line, quote) => ({ block: 0, file: "f.txt", side: "new", line, quote, text: "Hm" });
+  const moved = carryOver([on(10, "ten"), on(11, "eleven")], first, second);
+  assert.deepEqual(
+    moved.map(({ block, file, line }) => [block, file, line]),
+    [
+      [1, "f.txt", 11],
+      [1, "f.txt", undefined],
+    ],
+  );
+});
