@@ -10,7 +10,12 @@ export const unique = (words) => `${words} ${randomUUID().slice(0, 8)}`;
 export const markdown = (text) => ({ type: "markdown", text });
 
 export function question(fields) {
-  return { project: "demo", question: unique("Which colour?"), options: [{ label: "Red" }, { label: "Blue" }], ...fields };
+  return {
+    project: "demo",
+    question: unique("Which colour?"),
+    options: [{ label: "Red" }, { label: "Blue" }],
+    ...fields,
+  };
 }
 
 export function review(fields) {
@@ -18,7 +23,10 @@ export function review(fields) {
 }
 
 export function briefing(fields) {
-  const sections = [{ title: "Done", points: [{ title: "Parser" }, { title: "Cache" }] }, { points: [{ title: "Rollout" }] }];
+  const sections = [
+    { title: "Done", points: [{ title: "Parser" }, { title: "Cache" }] },
+    { points: [{ title: "Rollout" }] },
+  ];
   return { project: "demo", title: unique("This week"), sections, ...fields };
 }
 
@@ -69,7 +77,8 @@ export function askWhen(api, id, condition) {
 export const attached = (api, id) => askWhen(api, id, (ask) => ask.waiting && ask.status === "awaiting_human");
 
 /** Waits until the person's latest reply is confirmed as delivered. */
-export const delivered = (api, id) => askWhen(api, id, (ask) => ask.thread.findLast((entry) => entry.author === "human")?.deliveredAt);
+export const delivered = (api, id) =>
+  askWhen(api, id, (ask) => ask.thread.findLast((entry) => entry.author === "human")?.deliveredAt);
 
 /** The open asks that were made from `input`. */
 export async function cardsFor(api, input) {

@@ -18,7 +18,13 @@ export async function read(response) {
   const bytes = await buffer(response);
   const text = bytes.toString();
   const isJson = /^application\/(problem\+)?json/.test(response.headers["content-type"] ?? "") && text.trim() !== "";
-  return { status: response.statusCode, headers: response.headers, bytes, text, body: isJson ? JSON.parse(text) : undefined };
+  return {
+    status: response.statusCode,
+    headers: response.headers,
+    bytes,
+    text,
+    body: isJson ? JSON.parse(text) : undefined,
+  };
 }
 
 export async function send(url, options) {

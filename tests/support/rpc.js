@@ -46,7 +46,11 @@ export async function exchange(server, message, options) {
 }
 
 /** The body and headers of a correct 2026-07-28 request. `client: null` leaves the client's name out. */
-export function modernRequest(method, params = {}, { id = 1, client = { name: "by-hand", version: "1" }, capabilities = {} } = {}) {
+export function modernRequest(
+  method,
+  params = {},
+  { id = 1, client = { name: "by-hand", version: "1" }, capabilities = {} } = {},
+) {
   const _meta = {
     [`${META}protocolVersion`]: MODERN,
     [`${META}clientCapabilities`]: capabilities,
@@ -69,7 +73,10 @@ export function modernCaller(server, { token, headers: extra, ...identity } = {}
 }
 
 /** The same after an `initialize` handshake, whose response is `hello`. A call may choose its request id. */
-export async function legacyCaller(server, { revision = "2025-11-25", client = { name: "by-hand", version: "1" }, token, headers: extra } = {}) {
+export async function legacyCaller(
+  server,
+  { revision = "2025-11-25", client = { name: "by-hand", version: "1" }, token, headers: extra } = {},
+) {
   const params = { protocolVersion: revision, capabilities: {}, clientInfo: client };
   const hello = await exchange(server, { jsonrpc: "2.0", id: 0, method: "initialize", params }, { token });
   const headers = {
@@ -77,7 +84,10 @@ export async function legacyCaller(server, { revision = "2025-11-25", client = {
     "mcp-protocol-version": revision === "2025-03-26" ? undefined : revision,
     ...extra,
   };
-  const via = (transport) => (method, params, id = 1) => transport(server, { jsonrpc: "2.0", id, method, params }, { token, headers });
+  const via =
+    (transport) =>
+    (method, params, id = 1) =>
+      transport(server, { jsonrpc: "2.0", id, method, params }, { token, headers });
   const notify = (method, params) => exchange(server, { jsonrpc: "2.0", method, params }, { token, headers });
   return { hello, headers, notify, begin: via(post), request: via(exchange) };
 }

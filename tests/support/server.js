@@ -165,10 +165,13 @@ export function startServer(settings, options) {
   return new Server(settings, options).start();
 }
 
-/** A server for all the tests of the enclosing file or suite. */
+/** A server for all the tests of the enclosing file or suite. Other `before` hooks there await its `ready`. */
 export function sharedServer(settings, options) {
   const server = new Server(settings, options);
-  before(() => server.start());
+  before(() => {
+    server.ready = server.start();
+    return server.ready;
+  });
   after(() => server.dispose());
   return server;
 }
@@ -179,3 +182,6 @@ export function ownServer(t, settings, options) {
   t.after(() => server.dispose());
   return server.start();
 }
+
+/** A short keep-alive lap, so that a dropped call is noticed soon. */
+export const QUICK_LAP = { LOOPBACK_LAP_MS: "300" };

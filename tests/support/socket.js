@@ -60,15 +60,24 @@ class Watcher {
  * Tries the event socket. Gives `{status: 101, headers, watcher}`, or the refusal as REST helpers give it.
  * Options: `version` (2), `token` (the server's; `null` for none), `ticket`, `protocols`, `query`, `headers`.
  */
-export function upgrade(server, { version = 2, ticket, token = ticket ? null : server.token, protocols, query = {}, headers } = {}) {
+export function upgrade(
+  server,
+  { version = 2, ticket, token = ticket ? null : server.token, protocols, query = {}, headers } = {},
+) {
   const offered = protocols ?? [`loopback.v${version}`, ...(ticket ? [`loopback.ticket.${ticket}`] : [])];
-  const socket = new WebSocket(`${server.url.replace("http", "ws")}/api/v1/events?${new URLSearchParams(query)}`, offered, {
-    headers: { ...(token && { authorization: `Bearer ${token}` }), ...headers },
-  });
+  const socket = new WebSocket(
+    `${server.url.replace("http", "ws")}/api/v1/events?${new URLSearchParams(query)}`,
+    offered,
+    {
+      headers: { ...(token && { authorization: `Bearer ${token}` }), ...headers },
+    },
+  );
   const watcher = new Watcher(socket);
   return new Promise((resolve, reject) => {
     socket.on("error", reject);
-    socket.on("upgrade", ({ headers }) => socket.once("open", () => resolve({ status: 101, headers, text: "", watcher })));
+    socket.on("upgrade", ({ headers }) =>
+      socket.once("open", () => resolve({ status: 101, headers, text: "", watcher })),
+    );
     socket.on("unexpected-response", (_, response) => resolve(read(response)));
   });
 }

@@ -1,0 +1,235 @@
+// Every route and tool against every kind of credential. The rows are written here, not read from the server's
+// own table, and the first test fails when the server offers something that has no row.
+import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
+import { before, test } from "node:test";
+import {
+  briefing,
+  followUp,
+  mintToken,
+  modernCaller,
+  ok,
+  openAsk,
+  png,
+  question,
+  RED,
+  reply,
+  responded,
+  review,
+  send,
+  sharedServer,
+  textOf,
+  upgrade,
+  upload,
+  watch,
+} from "../support/index.js";
+import { startIssuer } from "../support/issuer.js";
+
+const issuer = await startIssuer();
+const server = sharedServer({ ...issuer.settings, LOOPBACK_LEVEL_CLAIM: "level", LOOPBACK_ASKS_PER_MINUTE: "0" });
+const LEVELS = ["agent", "read", "edit", "admin"];
+const [ANY, AGENT, READ, EDIT, ADMIN] = [
+  LEVELS,
+  ["agent", "admin"],
+  ["read", "edit", "admin"],
+  ["edit", "admin"],
+  ["admin"],
+];
+const AGENT_OR_EDIT = ["agent", ...EDIT];
+const UNGATED = "ungated";
+const acme = server.as.bind(server, await issuer.sign({ level: "admin" }));
+const globex = server.as.bind(server, await issuer.sign({ level: "admin", org: "globex" }));
+
+async function askAfter(input, body) {
+  const id = await openAsk(acme(), input);
+  await reply(acme(), id, body);
+  return id;
+}
+
+async function withDraft() {
+  const path = `/asks/${await openAsk(acme())}/draft`;
+  ok(await acme().put(path, "words"), 204);
+  return path;
+}
+
+async function obedientPane(t) {
+  const session = randomUUID().slice(0, 8);
+  const tab = await watch(server, { t, token: acme().token, query: { session_id: session } });
+  tab.socket.on("message", (data) => tab.send({ type: "reply", id: JSON.parse(data).id, ok: true }));
+  return session;
+}
+
+const OWNED = true;
+const now = { waitSeconds: 0 };
+const toolRows = {
+  ask_question: ["PUT /agent/questions", () => question(now)],
+  request_review: ["PUT /agent/reviews", () => review(now)],
+  send_briefing: ["PUT /agent/briefings", () => briefing(now)],
+  answer_follow_up: [
+    "PUT /agent/follow-ups",
+    async () => ({ askId: await askAfter(question(), followUp()), answer: "So.", ...now }),
+    OWNED,
+  ],
+  answer_briefing: [
+    "PUT /agent/briefing-answers",
+    async () => ({
+      askId: await askAfter(briefing(), responded({ point: "1", text: "?" })),
+      answers: [{ point: "1", answer: "So." }],
+      ...now,
+    }),
+    OWNED,
+  ],
+  wait_for_reply: ["POST /agent/waits", async () => ({ askIds: [await openAsk(acme())], ...now }), OWNED],
+  withdraw_ask: ["POST /agent/withdrawals", async () => ({ askId: await openAsk(acme()) }), OWNED],
+  create_image_upload: ["POST /agent/uploads", () => ({ contentType: "image/png" })],
+  open_inbox: ["GET /agent/inbox", () => undefined],
+  list_asks: ["GET /agent/asks", () => undefined],
+  use_pane: [undefined, async (t) => ({ action: "selection", session: await obedientPane(t) }), OWNED],
+};
+
+// [who may, a request that succeeds for them, whether it names something that only acme has]
+const routeRows = {
+  "GET /whoami": [ANY],
+  "DELETE /session": [ANY],
+  "GET /files/{uploadId}": [ANY, async () => ({ path: `/files/${await upload(acme())}` }), OWNED],
+  "GET /snapshot": [READ],
+  "GET /changes": [READ],
+  "GET /asks": [READ],
+  "GET /asks/{id}": [READ, async () => ({ path: `/asks/${await openAsk(acme())}` }), OWNED],
+  "POST /events/tickets": [READ],
+  "GET /events": [READ, () => ({ socket: true })],
+  "POST /asks/{id}/reply": [EDIT, async () => ({ path: `/asks/${await openAsk(acme())}/reply`, body: RED }), OWNED],
+  "POST /asks/{id}/close": [
+    EDIT,
+    async () => ({ path: `/asks/${await askAfter(question(), followUp())}/close?turn=1`, body: {} }),
+    OWNED,
+  ],
+  "GET /asks/{id}/draft": [EDIT, async () => ({ path: await withDraft() }), OWNED],
+  "PUT /asks/{id}/draft": [EDIT, async () => ({ path: await withDraft(), body: "more" }), OWNED],
+  "DELETE /asks/{id}/draft": [EDIT, async () => ({ path: await withDraft() }), OWNED],
+  "POST /uploads": [EDIT, () => ({ body: { contentType: "image/png" } })],
+  "POST /sign-ins": [EDIT, () => ({ body: {} })],
+  "GET /panes": [AGENT_OR_EDIT],
+  "POST /panes/{session}/commands": [
+    AGENT_OR_EDIT,
+    async (t) => ({ path: `/panes/${await obedientPane(t)}/commands`, body: { type: "selection" } }),
+    OWNED,
+  ],
+  "GET /activity": [ADMIN],
+  "POST /tokens": [ADMIN, () => ({ body: { name: "made", level: "admin" } })],
+  "GET /tokens": [ADMIN],
+  "DELETE /tokens/{id}": [ADMIN, async () => ({ path: `/tokens/${(await mintToken(acme(), "read")).id}` }), OWNED],
+  "DELETE /asks/{id}": [ADMIN, async () => ({ path: `/asks/${await askAfter(question(), RED)}` }), OWNED],
+  "GET /export": [ADMIN],
+  "POST /import": [
+    ADMIN,
+    () => ({
+      body: Buffer.from('{"type":"header","format":"loopback-export","version":1}\n'),
+      type: "application/x-ndjson",
+    }),
+  ],
+  "PUT /import/files/{uploadId}": [
+    ADMIN,
+    () => ({ path: `/import/files/${randomUUID()}`, body: png(), type: "image/png" }),
+  ],
+  "DELETE /space": [ADMIN, () => ({ path: "/space?confirm=acme", foreignStatus: 400 }), OWNED],
+  "GET /openapi.json": [UNGATED],
+  "POST /sign-ins/redeem": [
+    UNGATED,
+    async () => ({ body: { code: ok(await acme().post("/sign-ins", {}), 201).code } }),
+  ],
+  "PUT /uploads/{spaceId}/{token}": [
+    UNGATED,
+    async () => ({
+      url: ok(await acme().post("/uploads", { contentType: "image/png" }), 201).uploadUrl,
+      body: png(),
+      type: "image/png",
+    }),
+  ],
+  ...Object.fromEntries(
+    ["/healthz", "/llms.txt", "/.well-known/oauth-protected-resource", "/.well-known/oauth-protected-resource/mcp"].map(
+      (path) => [`GET ${path}`, [UNGATED, () => ({ url: server.url + path })]],
+    ),
+  ),
+  ...Object.fromEntries(
+    Object.values(toolRows)
+      .filter(([twin]) => twin)
+      .map(([twin, args, owned]) => [twin, [AGENT, async () => ({ body: await args() }), owned]]),
+  ),
+};
+
+const credentials = {};
+before(async () => {
+  await server.ready;
+  for (const level of LEVELS) {
+    credentials[`stored ${level}`] = { level, token: async () => (await mintToken(acme(), level)).token };
+    credentials[`JWT ${level}`] = { level, token: () => issuer.sign({ level }) };
+  }
+  const revoked = await mintToken(acme(), "admin");
+  ok(await acme().delete(`/tokens/${revoked.id}`), 204);
+  credentials.none = { token: () => null };
+  credentials.revoked = { token: () => revoked.token };
+  credentials["another space's"] = {
+    level: "admin",
+    foreign: true,
+    token: async () => (await mintToken(globex(), "admin")).token,
+  };
+});
+
+function expectation(allowed, owned, { level, foreign }, foreignStatus = 404) {
+  if (allowed === UNGATED) return "served";
+  if (!level) return 401;
+  if (!allowed.includes(level)) return 403;
+  return foreign && owned ? foreignStatus : "served";
+}
+
+test("every route and tool has a row", async () => {
+  const { paths } = ok(await acme().get("/openapi.json"));
+  const routes = Object.entries(paths).flatMap(([path, methods]) =>
+    Object.keys(methods).map((method) => `${method.toUpperCase()} ${path.replace("/api/v1", "")}`),
+  );
+  assert.deepEqual(routes.sort(), Object.keys(routeRows).sort());
+  const { result } = await modernCaller(server, { token: acme().token }).request("tools/list");
+  assert.deepEqual(result.tools.map(({ name }) => name).sort(), Object.keys(toolRows).sort());
+});
+
+for (const [route, [allowed, prepare = () => ({}), owned]] of Object.entries(routeRows)) {
+  test(route, async (t) => {
+    const [method, template] = route.split(" ");
+    const [actual, expected] = [{}, {}];
+    for (const [name, credential] of Object.entries(credentials)) {
+      const {
+        path = template,
+        url = `${server.url}/api/v1${path}`,
+        body,
+        type = "application/json",
+        socket,
+        foreignStatus,
+      } = await prepare(t);
+      const token = await credential.token();
+      const headers = { authorization: token ? `Bearer ${token}` : undefined, "content-type": body && type };
+      const { status, watcher } = socket
+        ? await upgrade(server, { token })
+        : await send(url, { method, headers, body: Buffer.isBuffer(body) ? body : JSON.stringify(body) });
+      watcher?.close();
+      actual[name] = status < 300 ? "served" : status;
+      expected[name] = expectation(allowed, owned, credential, foreignStatus);
+    }
+    assert.deepEqual(actual, expected);
+  });
+}
+
+for (const [tool, [, args, owned]] of Object.entries(toolRows)) {
+  test(tool, async (t) => {
+    const [actual, expected] = [{}, {}];
+    for (const [name, credential] of Object.entries(credentials)) {
+      const caller = modernCaller(server, { token: await credential.token() });
+      const { status, result } = await caller.request("tools/call", { name: tool, arguments: await args(t) });
+      if (!result) actual[name] = status;
+      else if (result.isError) actual[name] = textOf(result).includes("not_found") ? 404 : textOf(result);
+      else actual[name] = "served";
+      expected[name] = expectation(AGENT, owned, credential);
+    }
+    assert.deepEqual(actual, expected);
+  });
+}
