@@ -10,6 +10,7 @@ mod limits;
 mod openings;
 mod reading;
 mod rounds;
+mod simulation;
 mod tasks;
 mod transfer;
 mod uploads;
