@@ -103,7 +103,7 @@ test("a token made in Settings is shown once and has its level", async (t) => {
   await page.getByLabel("Token level").selectOption("read");
   await button(page, "Create token").click();
   const token = await page.locator(".made code").textContent();
-  assert.equal((await server.as(token).get("/whoami")).headers.get("loopback-level"), "read");
+  assert.equal((await server.as(token).get("/whoami")).headers["loopback-level"], "read");
   await button(page, "Revoke dashboard").waitFor();
 });
 

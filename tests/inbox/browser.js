@@ -25,15 +25,17 @@ export function launch() {
 }
 
 /**
- * A browser profile of its own: a device. `undo` is the seconds that a one-tap answer is held.
+ * A browser profile of its own: a device. `undo` is the seconds that a one-tap answer is held,
+ * and `clock` gives its pages a clock that the test can stop and move.
  * @type {(browser: import("playwright-core").Browser, options?: object) => Promise<import("playwright-core").BrowserContext>}
  */
-export async function newDevice(browser, { device = DESK, undo = 0, ...options } = {}) {
+export async function newDevice(browser, { device = DESK, undo = 0, clock = false, ...options } = {}) {
   const { name: _name, ...shape } = device;
   const context = await browser.newContext({ ...shape, serviceWorkers: "block", ...options });
   context.setDefaultTimeout(PATIENCE_MS);
+  if (clock) await context.clock.install();
   await context.addInitScript((seconds) => {
-    if (location.protocol === "http:") localStorage["loopback:pref:undo"] ??= seconds;
+    if (location.protocol === "http:" && origin !== "null") localStorage["loopback:pref:undo"] ??= seconds;
   }, undo);
   return context;
 }
@@ -76,6 +78,11 @@ export function sharedBrowser() {
     return signIn(await blank(t, options), server, { level, ask, origin, api, live });
   }
   return { blank, open };
+}
+
+/** Stops the clock of a page that was opened with `clock`. */
+export async function stopClock(page) {
+  await page.clock.pauseAt((await page.evaluate(() => Date.now())) + 5000);
 }
 
 export const linkIs = (page, state) => page.locator(`[data-link=${state}]`).waitFor({ state: "attached" });

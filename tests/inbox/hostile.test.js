@@ -103,7 +103,7 @@ test("no remote image loads, links are safe, and the policy blocks what slips th
   }, `<img src="${remote}/c.png" onerror="${MARK}">`);
   await becomes(() => page.evaluate(() => [...window.blocked].sort()), ["img-src", "script-src-attr"]);
   assert.deepEqual([hits, await marker(page)], [[], undefined]);
-  assert.doesNotMatch((await send(server.url)).headers.get("content-security-policy"), /unsafe|\*|https?:/);
+  assert.doesNotMatch((await send(server.url)).headers["content-security-policy"], /unsafe|\*|https?:/);
 });
 
 test("characters that reorder code are shown, not obeyed", async (t) => {

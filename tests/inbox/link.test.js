@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { connectAgent, ok, openAsk, ownServer, question, resultOf, until } from "../support/index.js";
-import { becomes, button, gone, linkIs, listed, openId, row, see, sharedBrowser } from "./browser.js";
+import { becomes, button, gone, linkIs, listed, openId, row, see, sharedBrowser, stopClock } from "./browser.js";
 import { proxyTo, startProxy } from "./proxy.js";
 import { freshSpace } from "./space.js";
 
@@ -12,14 +12,11 @@ const browser = sharedBrowser();
 test("a frozen page with a stalled socket catches up when it resumes, without waiting for its next ping", async (t) => {
   const [stays, leaves] = [await openAsk(server.api), await openAsk(server.api)];
   const proxy = await proxyTo(t, server);
-  const page = await browser.blank(t);
-  await page.clock.install();
-  const { code } = ok(await server.api.post("/sign-ins", {}), 201);
-  await page.goto(`${proxy.url}/w/default#code=${code}`);
+  const page = await browser.open(t, server, { origin: proxy.url, clock: true });
   await row(page, leaves).waitFor();
 
   // The page's clock stops, and is then given just two seconds.
-  await page.clock.pauseAt((await page.evaluate(() => Date.now())) + 5000);
+  await stopClock(page);
   await linkIs(page, "connected");
   proxy.stall();
   const added = [await openAsk(server.api), await openAsk(server.api)];
@@ -63,19 +60,18 @@ test("behind a proxy that buffers, refuses sockets and cuts idle links, an ask s
 
 test("after ten failures it says so, and Retry connects", async (t) => {
   const proxy = await proxyTo(t, server);
-  const page = await browser.open(t, server, { origin: proxy.url });
-  await page.clock.install();
-  proxy.down = true;
-  proxy.cut();
+  const page = await browser.open(t, server, { origin: proxy.url, clock: true });
+  await stopClock(page);
+proxy.down = true;
+proxy.cut();
   await until(
     async () => {
-      await page.clock.runFor(2000);
+      await page.clock.runFor(5000);
       return page.getByText("Disconnected. The server cannot be reached.").isVisible();
     },
     "ten failures",
     120_000,
   );
-  await page.clock.pauseAt((await page.evaluate(() => Date.now())) + 5000);
   proxy.down = false;
   await button(page, "Retry").dispatchEvent("click");
   await linkIs(page, "connected");

@@ -2,7 +2,19 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { connectAgent, mintToken, openAsk, question, readAsk, resultOf, review } from "../support/index.js";
-import { becomes, box, button, comment, highlight, linkIs, openId, ready, see, sharedBrowser } from "./browser.js";
+import {
+  becomes,
+  box,
+  button,
+  comment,
+  highlight,
+  linkIs,
+  openId,
+  ready,
+  see,
+  sharedBrowser,
+  stopClock,
+} from "./browser.js";
 import { diffBlock, freshSpace } from "./space.js";
 
 const server = freshSpace();
@@ -20,14 +32,13 @@ test("an agent lists the tab, shows an ask, ticks asks and reads the selection",
     await openAsk(server.api),
     await openAsk(server.api, question({ context: "The header is too pale." })),
   ];
-  const page = await browser.open(t, server, { ask: first });
+  const page = await browser.open(t, server, { ask: first, clock: true });
   const use = await paneTool(t);
   await becomes(async () => (await sessions()).length, 1);
   const [session] = await sessions();
   assert.match(JSON.stringify(resultOf(await use("list"))), new RegExp(session));
 
-  await page.clock.install();
-  await page.clock.pauseAt(Date.now() + 60_000);
+  await stopClock(page);
   await linkIs(page, "connected");
   resultOf(await use("show", { session, askIds: [second] }));
   await see(page, /builder.* opened this ask for you/);

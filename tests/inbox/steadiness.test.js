@@ -2,7 +2,20 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { arrived, briefing, connectAgent, ok, openAsk, question, readAsk, review } from "../support/index.js";
-import { becomes, box, button, comment, listed, openId, PHONE, ready, row, see, sharedBrowser } from "./browser.js";
+import {
+  becomes,
+  box,
+  button,
+  comment,
+  listed,
+  openId,
+  PHONE,
+  ready,
+  row,
+  see,
+  sharedBrowser,
+  stopClock,
+} from "./browser.js";
 import { diffBlock, freshSpace } from "./space.js";
 
 const server = freshSpace();
@@ -67,8 +80,7 @@ for (const [name, input, target] of [
 ]) {
   test(`the second tap of a double tap on a ${name} does not answer the next ask`, async (t) => {
     const [first, second] = [await openAsk(server.api, input()), await openAsk(server.api, input())];
-    const page = await browser.blank(t, { device: PHONE });
-    await page.clock.install();
+    const page = await browser.blank(t, { device: PHONE, clock: true });
     const prefetched = page.waitForResponse(`**/asks/${second}`);
     await page.goto(
       `${server.url}/w/default/asks/${first}#code=${ok(await server.api.post("/sign-ins", {}), 201).code}`,
@@ -77,7 +89,7 @@ for (const [name, input, target] of [
     const { x, y } = await centreOf(button(page, target));
 
     // The page's clock is held, so the taps are 200 ms apart however slow the machine is.
-    await page.clock.pauseAt((await page.evaluate(() => Date.now())) + 5000);
+    await stopClock(page);
     await page.touchscreen.tap(x, y);
     await becomes(() => openId(page), second);
     await page.clock.runFor(200);

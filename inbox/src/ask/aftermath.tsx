@@ -15,6 +15,8 @@ import { CopyButton } from "../ui/controls.tsx";
 import { SmallButton } from "../ui/notice.tsx";
 import { standingOf } from "../ui/standing.tsx";
 
+const bringIntoView = (element: HTMLElement | null) => element?.closest(".ask-scroll")?.scrollTo(0, 0);
+
 /** Text that the person wrote before the ask moved on. It stays until they discard it. */
 export function KeptDraft({ ask }: { ask: Ask }) {
   const draft = draftOf(ask.id);
@@ -29,7 +31,7 @@ export function KeptDraft({ ask }: { ask: Ask }) {
     setRefusal(ask.id);
   };
   return (
-    <section class="kept" data-draft="">
+    <section ref={bringIntoView} class="kept" data-draft="">
       <header>
         <h3>This ask moved on. What you wrote was not sent, and is kept here</h3>
         <CopyButton

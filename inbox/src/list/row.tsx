@@ -7,7 +7,7 @@ import { needsPerson, ticked, tickRows, toggleTick } from "../state/list.ts";
 import { outgoing } from "../state/outbox.ts";
 import { linkTo } from "../state/route.ts";
 import { canEdit } from "../state/session.ts";
-import { agentOf, KindIcon, StandingBadge } from "../ui/standing.tsx";
+import { agentOf, KindIcon, OUTCOMES, StandingBadge } from "../ui/standing.tsx";
 import { Age, Expiry } from "../ui/time.tsx";
 
 export function AskRow({ ask, selected }: { ask: Summary; selected: boolean }) {
@@ -45,6 +45,7 @@ export function AskRow({ ask, selected }: { ask: Summary; selected: boolean }) {
         </span>
         <span class="row-line">
           <StandingBadge ask={ask} />
+          {ask.outcome && ask.status !== "awaiting_human" && !ask.closedReason && <span>{OUTCOMES[ask.outcome]}</span>}
           {drafted.value.has(ask.id) && !outgoing.value.has(ask.id) && (
             <span class="has-draft">
               <PencilLine /> Draft

@@ -64,7 +64,7 @@ function Resting() {
 }
 
 function Toasts() {
-  const [held] = undoable.value;
+  const [held, ...others] = undoable.value;
   const said = toast.value;
   return (
     <div class="toasts" role="status">
@@ -86,7 +86,10 @@ function Toasts() {
       )}
       {held && (
         <div key={held.batch} class="toast undo" style={{ "--hold": `${held.sendAt - held.madeAt}ms` }}>
-          <span>{held.label}</span>
+          <span>
+            {held.label}
+            {!others.length && <span class="toast-subject">{held.title}</span>}
+          </span>
           <button type="button" onClick={undoLast}>
             Undo <Key name="Z" />
           </button>

@@ -35,7 +35,8 @@ const ANSWERING: Shortcuts = {
     ["A", "Approve"],
     ["D", "Request changes"],
     ["C", "Comment on the selection, or pick a line"],
-    ["↑ ↓ ↵", "Move to a line and comment; ⇧ extends"],
+    ["↑ ↓ ↵", "Move to a line and comment"],
+    ["⇧ ↑ ↓", "Take in more lines"],
   ],
   Briefings: [
     ["R", "Reply to the point"],

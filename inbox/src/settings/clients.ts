@@ -8,6 +8,16 @@ export interface ClientSetup {
   text: string;
 }
 
+/** The clients that `loopback connect` can set up by itself, and its names for them. */
+export const COMMAND_NAMES: Record<string, string> = {
+  "Claude Code": "claude-code",
+  Codex: "codex",
+  "Gemini CLI": "gemini",
+  Cursor: "cursor",
+  "VS Code": "vscode",
+  OpenCode: "opencode",
+};
+
 export function clientSetups(origin: string, token: string): ClientSetup[] {
   const url = `${origin}/mcp`;
   const header = `Authorization: Bearer ${token}`;

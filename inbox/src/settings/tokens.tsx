@@ -148,7 +148,14 @@ export function Tokens() {
   if (isAdmin.value) return <TokenLists />;
   return (
     <Section title="Tokens and devices">
-      <p class="item muted">Listing and revoking them needs admin access.</p>
+      <Item
+        name="Listing and revoking them needs admin access"
+        detail={
+          <>
+            Run <code>loopback open --admin</code> to sign in with it
+          </>
+        }
+      />
     </Section>
   );
 }
