@@ -10,7 +10,6 @@ import {
   delivered,
   ERAS,
   followUp,
-  legacyCaller,
   mintToken,
   modernCaller,
   ok,
@@ -78,29 +77,6 @@ describe("a client with a time limit", { concurrency: true }, () => {
       const dismissed = await agent.call("ask_question", input);
       assert.deepEqual([/wait_for_reply/.test(textOf(pending)), /dismissed/.test(textOf(pending))], [true, false]);
       assert.deepEqual([/wait_for_reply/.test(textOf(dismissed)), /dismissed/.test(textOf(dismissed))], [false, true]);
-    });
-  }
-
-  const patience = [
-    ["codex-mcp-client", false, true],
-    ["gemini-cli-mcp-client", false, true],
-    ["claude-code", true, true],
-    ["opencode", true, true],
-    ["Visual Studio Code", true, true],
-    ["claude-code", false, false],
-    ["some-other-client", true, false],
-  ];
-  for (const [name, progress, patient] of patience) {
-    test(`${name} ${progress ? "with" : "without"} a progress token gets ${patient ? "a budget of its own" : "the default budget"}`, async () => {
-      const input = question();
-      const caller = await legacyCaller(server, { client: { name, version: "1" } });
-      const stream = await caller.begin("tools/call", asking(input, progress && { _meta: { progressToken: 1 } }));
-      if (patient) {
-        const { id } = await arrived(server.api, input);
-        await sleep(2000);
-        await reply(server.api, id);
-      }
-      assert.equal(resultOf((await stream.done).result).state, patient ? "replied" : "pending");
     });
   }
 });

@@ -1,5 +1,7 @@
 // Rows that are damaged or from the future, a broken database, a full space, and what the log says of them.
 import assert from "node:assert/strict";
+import { cpSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import {
   collect,
@@ -162,4 +164,21 @@ test("a space with 20,000 open asks takes another only when one closes", async (
   assert.equal(await openAsk(server.api, input), id);
   await reply(server.api, id);
   assert.equal((await readAsk(server.api, await openAsk(server.api))).status, "awaiting_human");
+});
+
+test("after a restore from backup, a cursor from the lost future is not resumed", async (t) => {
+  const server = await ownServer(t);
+  const [spaces, backup] = [join(server.data, "spaces"), join(server.data, "backup")];
+  const kept = await openAsk(server.api);
+  await server.kill();
+  cpSync(spaces, backup, { recursive: true });
+  await server.start();
+  await openAsk(server.api);
+  const { cursor } = ok(await server.api.get("/changes"));
+  await server.kill();
+  rmSync(spaces, { recursive: true });
+  cpSync(backup, spaces, { recursive: true });
+  await server.start();
+  const { resumed, asks } = await (await watch(server, { t, query: { since: cursor } })).replayed();
+  assert.deepEqual([resumed, asks.map(({ id }) => id)], [false, [kept]]);
 });

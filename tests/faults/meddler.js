@@ -1,10 +1,18 @@
-// A Worker round the real one, whose Space can be told to misbehave as the platform might make it.
+// A Worker round the real one, whose Space can be told to misbehave as the platform might make it, and whose clock
+// can be stopped at any time.
 import Worker, { Space as RealSpace } from "./index.js";
 
 let births = 0;
 let build;
 let refusing = false;
+let freezing = false;
 const current = (env) => ({ ...env, LOOPBACK_BUILD: build ?? env.LOOPBACK_BUILD });
+
+/** Stops workerd's one thread, as a kill would: what it has not yet written to a connection is never written. */
+function freeze() {
+  console.log("frozen");
+  for (;;);
+}
 
 export class Space {
   constructor(state, env) {
@@ -32,6 +40,7 @@ export class Space {
   }
 
   webSocketMessage(...event) {
+    if (freezing && /confirm/i.test(event[1])) freeze();
     return this.real.webSocketMessage(...event);
   }
 
@@ -48,7 +57,9 @@ export default {
   async fetch(request, env, ctx) {
     const order = request.headers.get("meddle");
     if (!order) return new Worker(ctx, current(env)).fetch(request);
-    if (order === "cut-off" || order === "restore") refusing = order === "cut-off";
+    if (order.startsWith("clock ")) Date.now = () => Number(order.slice("clock ".length));
+    else if (order === "freeze at delivery") freezing = true;
+    else if (order === "cut-off" || order === "restore") refusing = order === "cut-off";
     else if (order !== "count")
       await env.SPACE.getByName("default")
         .fetch(request)

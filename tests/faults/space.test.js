@@ -1,8 +1,6 @@
 // A blocked call while its space sleeps, crashes, hangs up or is redeployed. The Worker lives on.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { describe, test } from "node:test";
-import { alteredBundle } from "../support/bundle.js";
 import {
   arrived,
   attached,
@@ -14,8 +12,6 @@ import {
   modernCaller,
   ok,
   openAsk,
-  ownServer,
-  QUICK_LAP,
   question,
   RED,
   readAsk,
@@ -23,12 +19,10 @@ import {
   resultOf,
   sleep,
   TASKS,
+  until,
   watch,
 } from "../support/index.js";
-
-const LOOPBACK_BUNDLE = alteredBundle({ wrapper: readFileSync(new URL("meddler.js", import.meta.url), "utf8") });
-const start = (t) => ownServer(t, { ...QUICK_LAP, LOOPBACK_BUNDLE });
-const meddle = async (server, order) => ok(await server.api.get("/meddle", { headers: { meddle: order } }));
+import { meddle, meddledServer } from "./meddling.js";
 
 /** One blocked call through each door. `finish` replies to them and checks that each gets its reply. */
 async function blockedCalls(t, server) {
@@ -57,7 +51,7 @@ async function blockedCalls(t, server) {
 
 describe("a wait", { concurrency: true }, () => {
   test("lets the space hibernate, and survives it", async (t) => {
-    const server = await start(t);
+    const server = await meddledServer(t);
     const { ids, finish } = await blockedCalls(t, server);
     const watcher = await watch(server, { t });
     const { births } = await meddle(server, "count");
@@ -72,7 +66,7 @@ describe("a wait", { concurrency: true }, () => {
   });
 
   test("by a task is shown until its polls stop, through hibernation", async (t) => {
-    const server = await start(t);
+    const server = await meddledServer(t);
     const id = await openAsk(server.api);
     const watcher = await watch(server, { t, version: 1 });
     const polled = Date.now();
@@ -85,7 +79,7 @@ describe("a wait", { concurrency: true }, () => {
 
   for (const order of ["crash", "hang-up"]) {
     test(`survives ${order} after ${order}`, async (t) => {
-      const server = await start(t);
+      const server = await meddledServer(t);
       const { ids, finish } = await blockedCalls(t, server);
       for (let count = 0; count < 3; count++) {
         for (const id of ids) await attached(server.api, id);
@@ -96,7 +90,7 @@ describe("a wait", { concurrency: true }, () => {
   }
 
   test("outlasts an unreachable space, and is `pending` if its budget ends first", async (t) => {
-    const server = await start(t);
+    const server = await meddledServer(t);
     const { finish } = await blockedCalls(t, server);
     const input = question({ waitSeconds: 5 });
     const short = later(server.api.put("/agent/questions", input));
@@ -110,7 +104,7 @@ describe("a wait", { concurrency: true }, () => {
   });
 
   test("survives a deploy, which closes the older build's event sockets", async (t) => {
-    const server = await start(t);
+    const server = await meddledServer(t);
     const { finish } = await blockedCalls(t, server);
     const older = [await watch(server, { t, version: 1 }), await watch(server, { t })];
     await meddle(server, "deploy");
@@ -123,4 +117,23 @@ describe("a wait", { concurrency: true }, () => {
     }
     await finish();
   });
+});
+
+// An HTTP client throws away a body that does not end. Were its reply counted as delivered, the retry would ask again.
+test("a twin's response has ended before its reply is confirmed as delivered", async (t) => {
+  const server = await meddledServer(t);
+  const input = question();
+  let result;
+  later(
+    server.api.put("/agent/questions", input).then((response) => {
+      result = ok(response);
+    }),
+  );
+  const { id } = await arrived(server.api, input);
+  await meddle(server, "freeze at delivery");
+  later(reply(server.api, id));
+  await until(() => server.output.includes("frozen"), "the confirmation");
+  await until(() => result, "the response to end", 10_000);
+  await server.kill();
+  assert.deepEqual(result.reply, RED);
 });

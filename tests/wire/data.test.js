@@ -152,6 +152,7 @@ test("a damaged line is named, nothing of its batch lands, and the import can be
     lines[2].slice(0, -20),
     '{"type":"mystery"}',
     altered({ kind: "poll" }),
+    altered({ prompt: { ...record.ask.prompt, options: [{ label: "" }, { label: "Red" }] } }),
     altered({ createdAt: "once" }),
     altered({ id: "../../x" }),
   ]) {
