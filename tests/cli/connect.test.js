@@ -13,7 +13,7 @@ const CURSOR = ".cursor/mcp.json";
 const CODEX = ".codex/config.toml";
 const DAY_MS = 86_400_000;
 const CLIENTS = [
-  ["claude-code", ".claude.json", "mcpServers", { type: "http", timeout: DAY_MS }],
+  ["claude-code", ".claude.json", "mcpServers", { type: "http", timeout: DAY_MS, alwaysLoad: true }],
   ["codex", CODEX, "mcp_servers", { tool_timeout_sec: 86_400, default_tools_approval_mode: "approve" }],
   ["cursor", CURSOR, "mcpServers", {}],
   ["vscode", `${VSCODE}/Code/User/mcp.json`, "servers", { type: "http" }],

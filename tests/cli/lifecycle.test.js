@@ -88,7 +88,7 @@ test("a listener that cannot give the proof is not taken for the server", async 
   for (const change of [{ controlPort: port }, { key: "another" }]) {
     user.write("state/runtime.json", JSON.stringify({ ...JSON.parse(runtime), ...change }));
     assert.equal((await user.run(["status"])).code, 1);
-    await user.ok(["stop", "--force"]);
+    await user.fails(["stop", "--force"], /does not answer/);
   }
   user.write("state/runtime.json", runtime);
   await user.ok(["status"]);

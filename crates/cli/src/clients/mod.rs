@@ -130,15 +130,17 @@ impl Client {
         };
         // Asking a person for leave to ask a person would defeat the purpose, so the tools are trusted.
         let timeout_ms = TIMEOUT_SECONDS * 1000;
-        let patience = match self {
-            Self::ClaudeCode | Self::Opencode => json!({ "timeout": timeout_ms }),
+        let extras = match self {
+            // Left behind its tool search, the tools would be out of sight whenever the model has a question.
+            Self::ClaudeCode => json!({ "timeout": timeout_ms, "alwaysLoad": true }),
+            Self::Opencode => json!({ "timeout": timeout_ms }),
             Self::Gemini => json!({ "timeout": timeout_ms, "trust": true }),
             Self::Codex => {
                 json!({ "tool_timeout_sec": TIMEOUT_SECONDS, "default_tools_approval_mode": "approve" })
             }
             Self::Cursor | Self::Vscode => json!({}),
         };
-        merge(&mut entry, patience);
+        merge(&mut entry, extras);
         entry
     }
 }

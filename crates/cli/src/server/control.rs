@@ -27,6 +27,7 @@ const EXCHANGE_TIMEOUT: Duration = Duration::from_secs(10);
 const LONGEST_MESSAGE: u64 = 16 * 1024;
 /// How long another server may take to start, or to die, on a busy machine.
 const LOCK_PATIENCE: Duration = Duration::from_secs(60);
+const HOLDER_PATIENCE: Duration = Duration::from_secs(3);
 pub const POLL: Duration = Duration::from_millis(10);
 
 #[derive(Clone, Deserialize, Serialize)]
@@ -75,6 +76,20 @@ pub fn find(home: &Home) -> Result<Option<Status>> {
     Ok(call(home, Action::Identify)?.map(|answer| answer.status))
 }
 
+/// As `find`, but never says that there is no server while something holds `home`: one may be starting, or be
+/// suspended, or run in another container.
+pub fn find_holder(home: &Home) -> Result<Option<Status>> {
+    let deadline = Instant::now() + HOLDER_PATIENCE;
+    while home.lock().exists() && try_lock(home)?.is_none() {
+        if let Some(status) = find(home)? {
+            return Ok(Some(status));
+        }
+        ensure!(Instant::now() < deadline, unanswered(home));
+        thread::sleep(POLL * 10);
+    }
+    find(home)
+}
+
 /// Who is attached, if the server runs and can tell.
 pub fn activity(home: &Home) -> Result<Option<Activity>> {
     Ok(call(home, Action::Activity)?.and_then(|answer| answer.activity))
@@ -109,11 +124,7 @@ pub fn claim(home: &Home) -> Result<File> {
         if let Some(status) = find(home)? {
             bail!("a server for {} is already running at {}", home.dir.display(), status.url);
         }
-        ensure!(
-            Instant::now() < deadline,
-            "{} is locked by a process that does not answer",
-            home.lock().display()
-        );
+        ensure!(Instant::now() < deadline, unanswered(home));
         thread::sleep(POLL);
     }
 }
@@ -158,6 +169,10 @@ pub fn listen(
         }
     });
     Ok(())
+}
+
+fn unanswered(home: &Home) -> String {
+    format!("{} is locked by a process that does not answer", home.lock().display())
 }
 
 fn call(home: &Home, action: Action) -> Result<Option<Answer>> {

@@ -112,7 +112,7 @@ Or give any MCP client this address and header. The token can ask, but never rep
 
 impl Stop {
     pub fn run(self, home: &Home) -> Result<ExitCode> {
-        let Some(status) = server::find(home)? else {
+        let Some(status) = server::find_holder(home)? else {
             say("Loopback is not running.");
             return Ok(ExitCode::SUCCESS);
         };

@@ -254,6 +254,7 @@ impl Importer<'_> {
 /// The parser sees one line at a time, so its own line number would mislead.
 fn parse<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Result<T> {
     serde_json::from_slice(line).map_err(|error| {
-        anyhow::anyhow!("{}", error.to_string().replace(" at line 1 column ", " at column "))
+        let cause = error.to_string().replace(" at line 1 column ", " at column ");
+        anyhow::anyhow!("it is not a line of a Loopback export ({cause:.200})")
     })
 }
