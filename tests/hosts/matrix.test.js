@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { before, test } from "node:test";
+import { QUICK, startReceiver } from "../notify/receivers.js";
 import {
   briefing,
   followUp,
@@ -19,6 +20,7 @@ import {
   send,
   sharedServer,
   textOf,
+  until,
   upgrade,
   upload,
   watch,
@@ -26,7 +28,12 @@ import {
 import { startIssuer } from "../support/issuer.js";
 
 const issuer = await startIssuer();
-const server = sharedServer({ ...issuer.settings, LOOPBACK_LEVEL_CLAIM: "level", LOOPBACK_ASKS_PER_MINUTE: "0" });
+const server = sharedServer({
+  ...issuer.settings,
+  ...QUICK,
+  LOOPBACK_LEVEL_CLAIM: "level",
+  LOOPBACK_ASKS_PER_MINUTE: "0",
+});
 const LEVELS = ["agent", "read", "edit", "admin"];
 const [ANY, AGENT, READ, EDIT, ADMIN] = [
   LEVELS,
@@ -57,6 +64,29 @@ async function obedientPane(t) {
   const tab = await watch(server, { t, token: acme().token, query: { session_id: session } });
   tab.socket.on("message", (data) => tab.send({ type: "reply", id: JSON.parse(data).id, ok: true }));
   return session;
+}
+
+/** An ntfy channel's settings, for a receiver on loopback. Every channel is removed when the test ends. */
+async function ntfyTopic(t) {
+  const receiver = await startReceiver(t, () => [200]);
+  t.after(async () => {
+    for (const api of [acme(), globex()]) {
+      for (const { id } of ok(await api.get("/channels")).items) await api.delete(`/channels/${id}`);
+    }
+  });
+  return { receiver, settings: { type: "ntfy", url: receiver.url, topic: randomUUID() } };
+}
+
+async function channel(t) {
+  const { receiver, settings } = await ntfyTopic(t);
+  return { receiver, path: `/channels/${ok(await acme().post("/channels", settings), 201).id}` };
+}
+
+async function button(t) {
+  const { receiver } = await channel(t);
+  const id = await openAsk(acme());
+  const message = await until(() => receiver.requests.find(({ body }) => `${body}`.includes(id)), "a notification");
+  return { body: JSON.parse(JSON.parse(message.body).actions[0].body) };
 }
 
 const OWNED = true;
@@ -109,6 +139,12 @@ const routeRows = {
   "DELETE /asks/{id}/draft": [EDIT, async () => ({ path: await withDraft() }), OWNED],
   "POST /uploads": [EDIT, () => ({ body: { contentType: "image/png" } })],
   "POST /sign-ins": [EDIT, () => ({ body: {} })],
+  "POST /channels": [EDIT, async (t) => ({ body: (await ntfyTopic(t)).settings })],
+  "GET /channels": [EDIT],
+  "PUT /channels/preferences": [EDIT, () => ({ body: {} })],
+  "POST /channels/{id}/test": [EDIT, async (t) => ({ path: `${(await channel(t)).path}/test` }), OWNED],
+  "DELETE /channels/{id}": [EDIT, channel, OWNED],
+  "POST /buttons": [UNGATED, button],
   "GET /panes": [AGENT_OR_EDIT],
   "POST /panes/{session}/commands": [
     AGENT_OR_EDIT,
