@@ -7,6 +7,7 @@ pub mod manners;
 pub mod ntfy;
 mod quiet;
 mod request;
+mod site;
 mod target;
 pub mod webhook;
 pub mod webpush;
@@ -16,6 +17,7 @@ pub use button::Button;
 pub use endpoint::Endpoint;
 pub use quiet::{ZoneOffset, check_quiet_hours, quiet_until};
 pub use request::{Request, Response};
+pub use site::Site;
 pub use target::Target;
 
 use hmac::{Hmac, KeyInit, Mac};

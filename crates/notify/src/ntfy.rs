@@ -1,6 +1,6 @@
 //! Publishing to an ntfy topic, as JSON so that no text travels in a header.
 
-use loopback_protocol::Alert;
+use loopback_protocol::{Alert, Route};
 use serde_json::{Value, json};
 
 use crate::Request;
@@ -19,7 +19,7 @@ impl Topic<'_> {
                 "action": "http",
                 "label": literal(&button.label),
                 "method": "POST",
-                "url": format!("{site}/api/v1/buttons"),
+                "url": format!("{site}{}", Route::PressButton.path()),
                 "body": json!({ "token": button.token }).to_string(),
                 "clear": true,
             })

@@ -1,7 +1,6 @@
 //! What a notification says. The bounds keep the longest one inside a push message.
 
 use loopback_protocol::{Alert, Prompt};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 /// ntfy shows three, and browsers two.
 const BUTTONS_MAX: usize = 3;
@@ -9,14 +8,6 @@ pub const PROJECTS_NAMED: usize = 3;
 const NAME_BYTES_MAX: usize = 80;
 const TEXT_BYTES_MAX: usize = 600;
 const LINE_BYTES_MAX: usize = 160;
-/// What `encodeURIComponent` escapes, near enough for the inbox to read it back.
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
-
-/// The inbox of a space, or one ask in it.
-pub fn link(site: &str, space: &str, ask_id: Option<&str>) -> String {
-    let ask = ask_id.map(|id| format!("/asks/{id}")).unwrap_or_default();
-    format!("{site}/w/{}{ask}", utf8_percent_encode(space, ESCAPED))
-}
 
 /// An ask that has become the person's to answer.
 pub struct Turn<'a> {

@@ -100,11 +100,13 @@ pub struct ChannelList {
 /// How one person wants to be told, on all their Web Push and ntfy channels.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(rename_all = "camelCase")]
 pub struct NotifyPreferences {
     /// Hear of everyone's asks, not only those of their own agents.
+    #[serde(default)]
     pub all_asks: bool,
     /// Name the project, but leave out the ask's text and choices.
+    #[serde(default)]
     pub hide_text: bool,
     pub quiet_hours: Option<QuietHours>,
 }

@@ -34,7 +34,13 @@ pub const REPLAY_FRAME_ASKS: usize = 200;
 pub const CHANGES_PAGE_ASKS: usize = 1000;
 pub const WAIT_ASKS_MAX: usize = 8;
 pub const STATIC_TOKEN_CHARS_MIN: usize = 32;
+pub const CHANNELS_MAX: usize = 200;
+pub const CHANNELS_PER_ACTOR_MAX: usize = 20;
+/// Queued for one webhook; past it the oldest go.
+pub const OUTBOX_EVENTS_MAX: i64 = 5000;
 
+pub const OUTBOX_KEPT_MS: i64 = 3 * DAY_MS;
+pub const BUTTON_MS: i64 = DAY_MS;
 pub const REATTACH_WINDOW_MS: i64 = 60 * MINUTE_MS;
 pub const WAIT_STAMP_INTERVAL_MS: i64 = MINUTE_MS;
 pub const UPLOAD_TICKET_MS: i64 = 15 * MINUTE_MS;

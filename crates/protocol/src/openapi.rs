@@ -23,7 +23,7 @@ pub fn document() -> Value {
         }
     }
     // Shapes that no route names, for clients that generate their types from this document.
-    types.subschema_for::<(FrameV1, FrameV2, ExportLine)>();
+    types.subschema_for::<(FrameV1, FrameV2, ExportLine, Alert, WebhookEvent)>();
     let mut schemas = types.take_definitions(true);
     for schema in schemas.values_mut().filter_map(|value| <&mut Schema>::try_from(value).ok()) {
         schema::publish(schema);
@@ -94,6 +94,20 @@ fn describe(route: Route, op: Operation) -> Operation {
         }
         Route::RedeemSignIn => op.says("Sign in").takes::<RedeemRequest>().gives::<NewToken>(201),
         Route::SignOut => op.says("Revoke the calling token").empty(204),
+
+        Route::AddChannel => {
+            op.says("Add a channel").takes::<ChannelRequest>().gives::<NewChannel>(201)
+        }
+        Route::Channels => op.says("Channels and preferences").gives::<ChannelList>(200),
+        Route::SetPreferences => op
+            .says("Set how the caller is notified")
+            .takes::<NotifyPreferences>()
+            .gives::<NotifyPreferences>(200),
+        Route::TestChannel => op.says("Send a test now").gives::<ChannelTest>(200),
+        Route::RemoveChannel => op.says("Remove a channel").empty(204),
+        Route::PressButton => {
+            op.says("Answer from a notification").takes::<ButtonPress>().gives::<ButtonReceipt>(200)
+        }
 
         Route::Export => op
             .says("A page of the export; Loopback-Next names the next")

@@ -86,6 +86,13 @@ routes! {
     RedeemSignIn    POST   "/api/v1/sign-ins/redeem"                     Nothing;
     SignOut         DELETE "/api/v1/session"                             OneOf(ANY);
 
+    AddChannel      POST   "/api/v1/channels"                            OneOf(EDIT);
+    Channels        GET    "/api/v1/channels"                            OneOf(EDIT);
+    SetPreferences  PUT    "/api/v1/channels/preferences"                OneOf(EDIT);
+    TestChannel     POST   "/api/v1/channels/{id}/test"                  OneOf(EDIT);
+    RemoveChannel   DELETE "/api/v1/channels/{id}"                       OneOf(EDIT);
+    PressButton     POST   "/api/v1/buttons"                             Nothing;
+
     Export          GET    "/api/v1/export"                              OneOf(ADMIN);
     Import          POST   "/api/v1/import"                              OneOf(ADMIN);
     ImportFile      PUT    "/api/v1/import/files/{uploadId}"             OneOf(ADMIN);

@@ -4,14 +4,15 @@
 //! fields, and rename nothing.
 
 use loopback_domain::wording::Report;
+use loopback_notify::{Response, Site};
 use loopback_protocol::{
-    Actor, HistoryQuery, ImageType, Level, Levels, ListAsks, PaneCommand, Reply, Timestamp,
-    TokenRequest,
+    Actor, ChannelRequest, HistoryQuery, ImageType, Level, Levels, ListAsks, NotifyPreferences,
+    PaneCommand, Reply, Timestamp, TokenRequest,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::PaneWait;
+use crate::{PaneWait, Receipt};
 
 /// Someone whom a gate, or the space itself, has recognised.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -155,6 +156,20 @@ pub enum Command {
         level: Level,
     },
 
+    AddChannel {
+        request: ChannelRequest,
+        site: Site,
+    },
+    Channels,
+    SetPreferences(NotifyPreferences),
+    /// Gives a `Sending`, to be reported with [`UngatedCommand::Sent`].
+    TestChannel {
+        id: String,
+    },
+    RemoveChannel {
+        id: String,
+    },
+
     Export {
         after: Option<String>,
     },
@@ -184,13 +199,20 @@ pub enum UngatedCommand {
     StoreUpload { id: String, size: u64 },
     /// Gives a `NewToken` whose `token` is the bare secret.
     RedeemSignIn { hash: String, name: Option<String> },
+    /// Records how a channel's test went. Gives a `ChannelTest`.
+    Sent { receipt: Receipt, response: Response },
+    /// Gives a `ButtonReceipt`.
+    PressButton { token: String },
 }
 
 impl Call {
     /// Whether it may be sent again when it is unknown if the first one arrived.
     pub const fn is_repeatable(&self) -> bool {
         match self {
-            Self::Ungated(command) => matches!(command, UngatedCommand::StoreUpload { .. }),
+            Self::Ungated(command) => matches!(
+                command,
+                UngatedCommand::StoreUpload { .. } | UngatedCommand::PressButton { .. }
+            ),
             Self::Gated(_, command) => matches!(
                 command,
                 Command::Identify

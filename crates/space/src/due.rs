@@ -32,6 +32,8 @@ impl Tx<'_> {
                (SELECT min(followed_until) FROM asks WHERE followed_until IS NOT NULL AND revision <= 2),
                (SELECT min(sweep_at) FROM uploads WHERE sweep_at IS NOT NULL),
                (SELECT min(due_at) FROM trash),
+               (SELECT min(max(resume_at, (SELECT min(due_at) FROM outbox WHERE channel = channels.number)))
+                FROM channels),
                socket_due
              FROM space",
             params![],
@@ -43,6 +45,6 @@ impl Tx<'_> {
             .maybe_time()
             .zip(self.settings.retention_ms)
             .map(|(at, kept)| at.plus(gathered(kept)));
-        Ok((0..5).filter_map(|_| row.maybe_time()).chain(retention).min())
+        Ok((0..6).filter_map(|_| row.maybe_time()).chain(retention).min())
     }
 }

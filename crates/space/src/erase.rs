@@ -48,6 +48,7 @@ impl Tx<'_> {
             self.execute(&format!("DELETE FROM {table}"), params![])?;
         }
         self.execute("INSERT INTO search (search) VALUES ('delete-all')", params![])?;
+        self.erase_channels()?;
         self.meta.open_count = 0;
         self.dues_changed = true;
         self.begin_epoch()?;

@@ -10,6 +10,7 @@ mod change;
 mod due;
 mod erase;
 mod inbox;
+mod notify;
 mod platform;
 mod sockets;
 mod space;
@@ -21,6 +22,7 @@ pub mod wait;
 
 pub use call::*;
 pub use inbox::panes::{PaneAnswer, PaneWait};
+pub use notify::{NotifySettings, Receipt, SEND_TIMEOUT_MS, Sending, void_button};
 pub(crate) use platform::params;
 pub use platform::{Cell, Param, Platform, Row, Socket};
 pub use sockets::{Admission, Notice};

@@ -6,7 +6,7 @@ use loopback_protocol::{Timestamp, limits::ASKS_PER_MINUTE_DEFAULT};
 use serde::Serialize;
 
 use crate::{
-    Answer, Call, Caller, Command, Identity, Platform, Result, UngatedCommand,
+    Answer, Call, Caller, Command, Identity, NotifySettings, Platform, Result, UngatedCommand,
     store::{self, meta::Meta},
     to_json,
     tx::Tx,
@@ -20,11 +20,17 @@ pub struct Settings {
     pub asks_per_minute: u32,
     /// How long closed asks are kept, if not for good.
     pub retention_ms: Option<i64>,
+    pub notify: NotifySettings,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { build: String::new(), asks_per_minute: ASKS_PER_MINUTE_DEFAULT, retention_ms: None }
+        Self {
+            build: String::new(),
+            asks_per_minute: ASKS_PER_MINUTE_DEFAULT,
+            retention_ms: None,
+            notify: NotifySettings::default(),
+        }
     }
 }
 
@@ -138,6 +144,14 @@ impl Tx<'_> {
             Command::SignOut => empty(self.sign_out(&caller)),
             Command::CreateSignIn { level } => json(self.create_sign_in(caller, level)),
 
+            Command::AddChannel { request, site } => {
+                json(self.add_channel(&caller, request, &site))
+            }
+            Command::Channels => json(self.list_channels(&caller)),
+            Command::SetPreferences(chosen) => json(self.set_preferences(&caller, chosen)),
+            Command::TestChannel { id } => json(self.test_channel(&caller, &id)),
+            Command::RemoveChannel { id } => empty(self.remove_channel(&caller, &id)),
+
             Command::Export { after } => self.export(after.as_deref()),
             Command::Import { first_line, lines } => json(self.import(first_line, &lines)),
             Command::ImportFile { id, content_type } => {
@@ -154,6 +168,8 @@ impl Tx<'_> {
                 json(self.claim_upload(&hash, content_type))
             }
             UngatedCommand::StoreUpload { id, size } => json(self.store_upload(&id, size)),
+            UngatedCommand::Sent { receipt, response } => json(self.settle(&receipt, &response)),
+            UngatedCommand::PressButton { token } => json(self.press_button(&token)),
             UngatedCommand::RedeemSignIn { hash, name } => json(self.redeem_sign_in(&hash, name)),
         }
     }

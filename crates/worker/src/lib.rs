@@ -31,6 +31,7 @@ mod host;
 mod http;
 mod link;
 mod mcp;
+mod notify;
 mod rest;
 mod runtime;
 mod settings;

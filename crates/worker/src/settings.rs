@@ -2,10 +2,12 @@
 
 use std::{cell::RefCell, rc::Rc, str::FromStr};
 
+use loopback_notify::manners::Pace;
 use loopback_protocol::{
     Code, Problem,
     limits::{ASKS_PER_MINUTE_DEFAULT, DAY_MS},
 };
+use loopback_space::NotifySettings;
 use wasm_bindgen::JsValue;
 use worker::js_sys::{JSON, Object};
 
@@ -51,6 +53,7 @@ impl Settings {
         };
         let lap_ms = number("LOOPBACK_LAP_MS", 10..=KEEP_ALIVE_MS_MAX);
         let wait_seconds = number("LOOPBACK_WAIT_SECONDS", 1..=86_400);
+        let second_ms = number("LOOPBACK_NOTIFY_SECOND_MS", 1..=1000);
         let waits_max = number("LOOPBACK_MAX_WAITS", 0..=u32::MAX);
         let asks_per_minute =
             number("LOOPBACK_ASKS_PER_MINUTE", 0..=u32::MAX).unwrap_or(ASKS_PER_MINUTE_DEFAULT);
@@ -74,6 +77,15 @@ impl Settings {
         let allowed_origins =
             listed.iter().filter_map(|url| origin("LOOPBACK_ALLOWED_ORIGINS", url)).collect();
 
+        let notify = NotifySettings {
+            public_url: public_url.clone(),
+            allow_private: (vars.text("LOOPBACK_ALLOW_PRIVATE_ENDPOINTS"))
+                .is_some_and(|text| text.eq_ignore_ascii_case("true")),
+            pace: second_ms.map_or_else(Pace::default, |ms| Pace { second_ms: ms.into() }),
+            zone_offset: crate::notify::zone_offset,
+            ..NotifySettings::default()
+        };
+
         let deployed =
             || property(&property(vars.0, "CF_VERSION_METADATA")?, "timestamp")?.as_string();
         let build = vars.text("LOOPBACK_BUILD").or_else(deployed);
@@ -89,6 +101,7 @@ impl Settings {
                 build: build.clone().unwrap_or_default(),
                 asks_per_minute,
                 retention_ms,
+                notify,
             },
             build,
             plan,

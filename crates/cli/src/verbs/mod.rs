@@ -7,6 +7,7 @@ mod hook;
 mod inbox;
 mod init;
 mod mcp;
+mod notify;
 mod open;
 mod pane;
 mod reply;
@@ -57,6 +58,7 @@ verbs![
     status::Status,
     status::List,
     status::Logs,
+    notify::Notify,
     token::Token,
     token::Revoke,
     transfer::Export,

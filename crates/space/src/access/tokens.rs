@@ -115,6 +115,7 @@ impl Tx<'_> {
             return Err(Problem::new(Code::NotFound, "There is no token with that id."));
         }
         for id in &ended {
+            self.remove_channels_of_token(id)?;
             self.execute("DELETE FROM tickets WHERE token_id = ?", params![id])?;
             self.execute(
                 "UPDATE uploads SET state = 'claimed' WHERE sweep_at IS NOT NULL AND token_id = ? AND state = 'pending'",
@@ -136,6 +137,7 @@ impl Tx<'_> {
             "UPDATE tokens SET parent_id = (SELECT parent_id FROM tokens WHERE id = ?1) WHERE parent_id = ?1",
             params![id],
         )?;
+        self.bequeath_channels(id)?;
         self.revoke_token(id)
     }
 }

@@ -170,6 +170,7 @@ impl Tx<'_> {
         };
         self.insert_record(&mut record, prompt.get())?;
         self.show_uploads(&record, upload_ids.iter().map(String::as_str))?;
+        self.notify_opened(&record)?;
         self.news.push(News::Opened { record: record.clone(), prompt });
         Ok(record)
     }

@@ -5,7 +5,10 @@ use loopback_protocol::{Problem, Timestamp};
 use crate::{Platform, Result, params, tx::Tx};
 
 /// In order. A released one is never edited.
-const MIGRATIONS: &[&str] = &[include_str!("../../../../migrations/0001_asks.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../../../../migrations/0001_asks.sql"),
+    include_str!("../../../../migrations/0002_notifications.sql"),
+];
 
 #[derive(Clone, Debug)]
 pub struct Meta {
@@ -17,6 +20,8 @@ pub struct Meta {
     pub last_closed_at: Timestamp,
     /// The counter up to which the search index is complete.
     pub indexed: i64,
+    /// Without any, a change to an ask skips the outbox.
+    pub has_channels: bool,
     /// What the alarm is set to.
     pub alarm: Option<Timestamp>,
 }
@@ -25,7 +30,7 @@ pub fn wake(platform: &dyn Platform) -> Result<Meta> {
     platform.transaction(&mut || migrate(platform))?;
     let rows = platform.query(
         "SELECT name, epoch, indexed, (SELECT max(closed_at) FROM asks), counter, space.open_count,
-                changed, latest.open_count
+                changed, latest.open_count, EXISTS (SELECT 1 FROM channels)
          FROM space
          LEFT JOIN (SELECT changed, open_count FROM asks ORDER BY changed DESC LIMIT 1) AS latest",
         &[],
@@ -34,7 +39,16 @@ pub fn wake(platform: &dyn Platform) -> Result<Meta> {
     let (name, epoch, indexed, last_closed_at) =
         (row.text(), row.text(), row.integer(), row.time());
     let (counter, open_count) = (row.integer(), row.integer()).max((row.integer(), row.integer()));
-    Ok(Meta { name, epoch, counter, open_count, last_closed_at, indexed, alarm: None })
+    Ok(Meta {
+        name,
+        epoch,
+        counter,
+        open_count,
+        last_closed_at,
+        indexed,
+        has_channels: row.flag(),
+        alarm: None,
+    })
 }
 
 /// The version is kept in a table because the runtime refuses `PRAGMA user_version`.

@@ -1,6 +1,6 @@
 //! What is checked of every request before its route or its credential.
 
-use loopback_protocol::{Code, Problem, REVISION};
+use loopback_protocol::{Code, Problem, REVISION, Route};
 
 use super::{Incoming, Outgoing};
 use crate::{Result, settings::Settings};
@@ -44,7 +44,7 @@ fn check_origin(request: &Incoming, settings: &Settings) -> Result<()> {
         .is_some_and(|rest| request.origin().strip_prefix("http") == Some(rest));
     let own =
         origin == request.origin() || behind_tls || settings.public_url.as_ref() == Some(&origin);
-    if own || settings.allowed_origins.contains(&origin) {
+    if own || listed_origin(request, settings).is_some() {
         return Ok(());
     }
     let message = "Pages from that `Origin` may not call this server. To let them, list it in LOOPBACK_ALLOWED_ORIGINS.";
@@ -83,6 +83,11 @@ pub fn seal(mut response: Outgoing, request: &Incoming, settings: &Settings) -> 
 }
 
 fn listed_origin(request: &Incoming, settings: &Settings) -> Option<String> {
+    // ntfy's web app presses buttons from its own origin. The route reads no cookie or header, only
+    // the token in its body, so a foreign page gains nothing by calling it.
+    if request.path() == Route::PressButton.path() {
+        return request.header("origin");
+    }
     settings.allowed_origins.first()?;
     request.header("origin").filter(|origin| settings.allowed_origins.contains(origin))
 }

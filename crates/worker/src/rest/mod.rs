@@ -25,7 +25,7 @@ use crate::{
     edge::Edge,
     http::{JSON, Outgoing, guard},
     link::NEXT_HEADER,
-    mcp,
+    mcp, notify,
     runtime::{bindings::Fetcher, property, resolved},
     visit::Visit,
 };
@@ -151,6 +151,12 @@ async fn gated(visit: &Rc<Visit>, route: Route, id: String) -> Result<Outgoing> 
         Route::Tokens => Command::Tokens,
         Route::RevokeToken => Command::RevokeToken { id },
         Route::SignOut => Command::SignOut,
+
+        Route::AddChannel => return notify::add_channel(visit).await,
+        Route::TestChannel => return notify::test_channel(visit, id).await,
+        Route::Channels => Command::Channels,
+        Route::SetPreferences => Command::SetPreferences(request.json().await?),
+        Route::RemoveChannel => Command::RemoveChannel { id },
 
         Route::Export => return export(visit).await,
         Route::Import => import(visit).await?,

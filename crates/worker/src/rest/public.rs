@@ -26,6 +26,7 @@ pub async fn serve(edge: &Edge, route: Route, values: &[String]) -> Result<Outgo
         }
         (Route::Resource | Route::McpResource, _) => protected_resource(edge),
         (Route::PutUpload, [space_id, ticket]) => files::upload(edge, space_id, ticket).await,
+        (Route::PressButton, _) => crate::notify::press_button(edge).await,
         (Route::RedeemSignIn, _) => access::redeem_sign_in(edge).await,
         _ => Err(Problem::defect("an ungated route has no handler")),
     }

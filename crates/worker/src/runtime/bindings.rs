@@ -66,6 +66,8 @@ extern "C" {
     pub type ReadableStream;
     #[wasm_bindgen(method, catch, js_name = getReader)]
     pub fn reader(this: &ReadableStream) -> Result<Reader, JsValue>;
+    #[wasm_bindgen(method)]
+    pub fn cancel(this: &ReadableStream);
     pub type Reader;
     #[wasm_bindgen(method, catch)]
     pub fn read(this: &Reader) -> Result<Promise, JsValue>;
@@ -121,6 +123,8 @@ extern "C" {
 
     #[derive(Clone)]
     pub type ObjectState;
+    #[wasm_bindgen(method, js_name = waitUntil)]
+    pub fn wait_until(this: &ObjectState, promise: &Promise);
     #[wasm_bindgen(method, getter)]
     pub fn id(this: &ObjectState) -> ObjectId;
     #[wasm_bindgen(method, getter)]

@@ -1,6 +1,7 @@
 //! The Durable Object. It holds only hibernatable sockets and one alarm, so it sleeps while agents
 //! wait.
 
+mod outbox;
 mod panes;
 mod platform;
 
@@ -50,7 +51,9 @@ impl Space {
     pub fn new(state: JsValue, env: JsValue) -> Self {
         let state: ObjectState = state.unchecked_into();
         let platform = Rc::new(platform::DurableObject::new(state.clone()));
-        let space = loopback_space::Space::new(platform, Settings::of(&env).space.clone());
+        let mut settings = Settings::of(&env).space.clone();
+        settings.notify.space_id = state.id().hex();
+        let space = loopback_space::Space::new(platform, settings);
         Self(Rc::new(Awake { state, env, space, panes: panes::PaneHub::default() }))
     }
 
@@ -129,8 +132,9 @@ impl Awake {
         })
     }
 
-    async fn alarm(&self) -> Result<()> {
+    async fn alarm(self: &Rc<Self>) -> Result<()> {
         self.space.alarm(now())?;
+        self.drain_outbox()?;
         self.empty_trash().await
     }
 

@@ -193,6 +193,43 @@ export type Ask1 =
 export type Kind = "question" | "review" | "briefing";
 /**
  * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "ChannelType".
+ */
+export type ChannelType = "webpush" | "ntfy" | "webhook";
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "ChannelRequest".
+ */
+export type ChannelRequest =
+  | {
+      name?: string;
+      subscription: PushSubscription;
+      type: "webpush";
+    }
+  | {
+      name?: string;
+      /**
+       * An access token, if the server wants one.
+       */
+      token?: string;
+      topic: string;
+      type: "ntfy";
+      /**
+       * The server, such as https://ntfy.sh.
+       */
+      url: string;
+    }
+  | {
+      /**
+       * Leaves the ask's title and the reply out of events.
+       */
+      hideText?: boolean;
+      name?: string;
+      type: "webhook";
+      url: string;
+    };
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
  * via the `definition` "Code".
  */
 export type Code =
@@ -333,6 +370,11 @@ export type TokenKind = "token" | "device";
  * via the `definition` "WaitState".
  */
 export type WaitState = "replied" | "pending" | "withdrawn" | "expired" | "superseded" | "abandoned";
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "WebhookEventType".
+ */
+export type WebhookEventType = "ask.opened" | "ask.replied" | "ask.closed" | "channel.test";
 
 export interface Wire {}
 /**
@@ -456,6 +498,33 @@ export interface PointReply {
   point: string;
   resolved?: boolean;
   text?: string;
+}
+/**
+ * What a Web Push message holds, and what an ntfy message is made from. All of it is plain text.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Alert".
+ */
+export interface Alert {
+  body: string;
+  buttons: AlertButton[];
+  /**
+   * The same on a retry, which then replaces what is shown. For one ask, `<id>_<turn>`.
+   */
+  tag: string;
+  title: string;
+  /**
+   * What a tap opens.
+   */
+  url: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "AlertButton".
+ */
+export interface AlertButton {
+  label: string;
+  token: string;
 }
 /**
  * What the two answering tools have in common.
@@ -744,6 +813,25 @@ export interface BriefingSection {
   title?: string;
 }
 /**
+ * What a notification's button sends.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "ButtonPress".
+ */
+export interface ButtonPress {
+  token: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "ButtonReceipt".
+ */
+export interface ButtonReceipt {
+  /**
+   * The label of the choice that now answers the ask.
+   */
+  selected: string;
+}
+/**
  * This interface was referenced by `Wire`'s JSON-Schema
  * via the `definition` "Changes".
  */
@@ -797,6 +885,110 @@ export interface Summary {
   turn: number;
   updatedAt: string;
   waiting: boolean;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "ChannelInfo".
+ */
+export interface ChannelInfo {
+  actor: Actor;
+  createdAt: string;
+  id: string;
+  /**
+   * Why the latest attempt failed. Absent once one succeeds.
+   */
+  lastError?: string;
+  lastErrorAt?: string;
+  lastSentAt?: string;
+  name: string;
+  /**
+   * How many notifications or events have yet to be sent.
+   */
+  pending: number;
+  type: ChannelType;
+  /**
+   * Where it leads. Only the origin of a push endpoint, or of someone else's channel.
+   */
+  url: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "ChannelList".
+ */
+export interface ChannelList {
+  /**
+   * The caller's own; for an admin, everyone's.
+   */
+  items: ChannelInfo[];
+  preferences: NotifyPreferences;
+  /**
+   * The `applicationServerKey` for a Web Push subscription, as base64url.
+   */
+  pushKey: string;
+}
+/**
+ * How one person wants to be told, on all their Web Push and ntfy channels.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "NotifyPreferences".
+ */
+export interface NotifyPreferences {
+  /**
+   * Hear of everyone's asks, not only those of their own agents.
+   */
+  allAsks: boolean;
+  /**
+   * Name the project, but leave out the ask's text and choices.
+   */
+  hideText: boolean;
+  quietHours?: QuietHours;
+}
+/**
+ * Notifications are held from `from` until `to`, each day.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "QuietHours".
+ */
+export interface QuietHours {
+  /**
+   * A time of day, such as 22:00.
+   */
+  from: string;
+  /**
+   * An IANA name, such as Europe/Lisbon.
+   */
+  timeZone: string;
+  to: string;
+}
+/**
+ * What a browser's `PushSubscription.toJSON()` gives.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "PushSubscription".
+ */
+export interface PushSubscription {
+  endpoint: string;
+  expirationTime?: number;
+  keys: PushKeys;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "PushKeys".
+ */
+export interface PushKeys {
+  auth: string;
+  p256dh: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "ChannelTest".
+ */
+export interface ChannelTest {
+  /**
+   * Whether the endpoint accepted it.
+   */
+  delivered: boolean;
+  error?: string;
 }
 /**
  * Closes an ask whose agent has gone.
@@ -870,6 +1062,18 @@ export interface ImportReport {
  */
 export interface InboxLink {
   url: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "NewChannel".
+ */
+export interface NewChannel {
+  id: string;
+  /**
+   * A webhook's signing secret. This is the only time that it is shown.
+   */
+  secret?: string;
+  type: ChannelType;
 }
 /**
  * The only time that the token itself is shown.
@@ -1159,6 +1363,49 @@ export interface WaitForReply {
    * Return `pending` after this many seconds; 0 only checks. By default, waits as long as your client allows.
    */
   waitSeconds?: number;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "WebhookData".
+ */
+export interface WebhookData {
+  ask?: Summary;
+  entry?: HumanEntry1;
+  space: string;
+  /**
+   * The ask in the inbox.
+   */
+  url: string;
+}
+/**
+ * For `ask.replied`: what was said, by whom and when.
+ */
+export interface HumanEntry1 {
+  at: string;
+  by?: Actor;
+  /**
+   * When a call confirmed that it had passed the reply on.
+   */
+  deliveredAt?: string;
+  reply: Reply;
+  /**
+   * The name of the stored token that sent it.
+   */
+  via?: string;
+}
+/**
+ * The body of a webhook delivery.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "WebhookEvent".
+ */
+export interface WebhookEvent {
+  data: WebhookData;
+  /**
+   * When it happened, which on a retry is not when it was sent.
+   */
+  timestamp: string;
+  type: WebhookEventType;
 }
 /**
  * This interface was referenced by `Wire`'s JSON-Schema
