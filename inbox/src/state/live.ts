@@ -8,6 +8,7 @@ import { startDrafts, syncUnsavedDrafts } from "./drafts.ts";
 import { releaseRows, startList, yourTurnCount } from "./list.ts";
 import { retryOutbox, startOutbox } from "./outbox.ts";
 import { obey, paneName, renamePane } from "./pane.ts";
+import { startPush } from "./push.ts";
 import { canEdit } from "./session.ts";
 
 const PRESENCE_EVERY_MS = 30_000;
@@ -98,6 +99,7 @@ export function startLive(): void {
   if (canEdit.peek()) {
     startDrafts();
     startOutbox();
+    startPush();
   }
   startList();
   watchForWaking();

@@ -114,7 +114,7 @@ function unlessUnauthorized(error: unknown): undefined {
 }
 
 /** A name by which the person will know this device in Settings. */
-function deviceName(): string {
+export function deviceName(): string {
   const first = (...names: string[]) => names.find((name) => navigator.userAgent.includes(name));
   const browser = first("Firefox", "Edg", "Chrome", "Safari")?.replace("Edg", "Edge") ?? "Browser";
   const system = first("iPhone", "iPad", "Android", "Windows", "Mac", "CrOS", "Linux")?.replace("CrOS", "ChromeOS");
