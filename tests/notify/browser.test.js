@@ -1,0 +1,168 @@
+// The service worker and the settings, in Chromium. Its push service is replaced by one on loopback, and each push
+// that reaches that is injected through the DevTools protocol.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import {
+  assertAccessible,
+  becomes,
+  box,
+  button,
+  gone,
+  linkIs,
+  openId,
+  see,
+  sharedBrowser,
+  signIn,
+} from "../inbox/browser.js";
+import { askWhen, ok, openAsk, question, readAsk, reply, sharedServer, until } from "../support/index.js";
+import { QUICK, startPushService, startReceiver } from "./receivers.js";
+
+const server = sharedServer(QUICK);
+const browser = sharedBrowser();
+const listed = async () => ok(await server.api.get("/channels"));
+
+function subscribeTo(subscription) {
+  const current = () =>
+    localStorage.subscribed
+      ? { ...subscription, toJSON: () => subscription, unsubscribe: async () => delete localStorage.subscribed }
+      : null;
+  PushManager.prototype.getSubscription = async () => current();
+  PushManager.prototype.subscribe = async ({ applicationServerKey }) => {
+    localStorage.subscribed = applicationServerKey;
+    return current();
+  };
+}
+
+async function openSettings(t, service) {
+  const page = await browser.blank(t, { serviceWorkers: "allow", permissions: ["notifications"] });
+  t.after(() => server.api.delete("/space?confirm=default"));
+  await page.addInitScript(subscribeTo, service.subscription);
+  await signIn(page, server);
+  await page.goto(`${server.url}/w/default/settings`);
+  await linkIs(page, "connected");
+  return page;
+}
+
+async function openPhone(t) {
+  const service = await startPushService(t);
+  const page = await openSettings(t, service);
+  await button(page, "Turn on").click();
+  await page.getByRole("region", { name: "Notifications" }).getByText("This device", { exact: true }).waitFor();
+  service.pushKey = await page.evaluate(() => localStorage.subscribed);
+
+  const devtools = await page.context().newCDPSession(page);
+  let registrationId;
+  devtools.on("ServiceWorker.workerRegistrationUpdated", ({ registrations }) => {
+    registrationId ??= registrations[0]?.registrationId;
+  });
+  await devtools.send("ServiceWorker.enable");
+  await until(() => registrationId);
+  const [worker] = page.context().serviceWorkers();
+
+  const shown = () =>
+    worker.evaluate(async () =>
+      (await registration.getNotifications()).map(({ title, body, actions }) => [
+        title,
+        body,
+        ...actions.map((a) => a.title),
+      ]),
+    );
+  const inject = (data) =>
+    devtools.send("ServiceWorker.deliverPushMessage", { origin: server.url, registrationId, data });
+  async function receive(input) {
+    const count = service.requests.length + 1;
+    const id = await openAsk(server.api, input);
+    await inject(JSON.stringify(await service.read(count)));
+    await becomes(shown, [["demo: question", input.question, "Red", "Blue"]]);
+    return id;
+  }
+  // No protocol command clicks a notification. Only a real click may extend its event or take the focus.
+  const click = (action) =>
+    worker.evaluate(async (action) => {
+      const [notification] = await registration.getNotifications();
+      const event = new NotificationEvent("notificationclick", { notification, action });
+      await new Promise((resolve) => {
+        event.waitUntil = (work) => resolve(work.catch(() => {}));
+        dispatchEvent(event);
+      });
+    }, action);
+  return { page, service, shown, inject, receive, click };
+}
+
+test("a push shows the question, a button answers it, and a tap opens the ask", async (t) => {
+  const { page, receive, click, shown } = await openPhone(t);
+  const answered = await receive(question());
+  await click("1");
+  assert.deepEqual((await askWhen(server.api, answered, (ask) => ask.closedAt)).thread[0].reply.selected, ["Blue"]);
+  await becomes(shown, []);
+
+  const opened = await receive(question({ question: "<b>Bold</b> & plain?" }));
+  await click("");
+  await until(() => openId(page) === opened, "the ask to open");
+  assert.deepEqual((await readAsk(server.api, opened)).thread, []);
+});
+
+test("an open inbox takes down what was answered elsewhere, and an unreadable push still shows", async (t) => {
+  const { receive, shown, inject } = await openPhone(t);
+  await reply(server.api, await receive(question()));
+  await becomes(shown, []);
+  await inject("not JSON");
+  await becomes(shown, [["Loopback", "An ask is waiting."]]);
+});
+
+test("a button that cannot reach the server says so", async (t) => {
+  const { receive, click, shown } = await openPhone(t);
+  await receive(question());
+  await server.kill();
+  await click("0").finally(() => server.start());
+  await becomes(shown, [["demo: question", "Your answer was not sent. Tap to open the ask."]]);
+});
+
+test("a subscription that the browser has replaced is sent at the next load", async (t) => {
+  const { page } = await openPhone(t);
+  const next = await startPushService(t);
+  await page.addInitScript(subscribeTo, next.subscription);
+  await page.reload();
+  await becomes(async () => (await listed()).items.map(({ url }) => url), [next.url]);
+  await button(page, "Sign out").click();
+  await becomes(async () => (await listed()).items, []);
+});
+
+test("settings add, test and remove channels, show the last error and keep preferences", async (t) => {
+  const receiver = await startReceiver(t, () => [500]);
+  const page = await openSettings(t, await startPushService(t));
+
+  await button(page, "Add a webhook").click();
+  await box(page, "URL").fill(receiver.url.replace("http", "ftp"));
+  await button(page, "Add").click();
+  await see(page, "must start with https://");
+  await box(page, "URL").fill(receiver.url);
+  await button(page, "Add").click();
+  await see(page, /^whsec_/);
+  await button(page, "Test Webhook").click();
+  await see(page, /Failed just now: The endpoint answered 500/);
+
+  await button(page, "Add ntfy").click();
+  await box(page, "Server").fill(receiver.url);
+  const topic = await box(page, "Topic").inputValue();
+  await button(page.getByRole("group", { name: "Quiet hours" }), "On").click();
+  await assertAccessible(page, "notification settings");
+  await page.getByLabel("Quiet from").fill("23:30");
+  await button(page, "Hidden").click();
+  const quietHours = {
+    from: "23:30",
+    to: "07:00",
+    timeZone: await page.evaluate(() => Intl.DateTimeFormat().resolvedOptions().timeZone),
+  };
+  await becomes(async () => (await listed()).preferences, { allAsks: false, hideText: true, quietHours });
+  await button(page, "Add").click();
+  await see(page, `${receiver.url}/${topic}`);
+
+  await button(page, "Remove Webhook").click();
+  await button(page, "Yes, remove Webhook").press("Enter");
+  await gone(button(page, "Yes, remove Webhook"));
+  assert.deepEqual(
+    (await listed()).items.map(({ type }) => type),
+    ["ntfy"],
+  );
+});
