@@ -131,3 +131,12 @@ test("a summary is cleared with the last of its asks", async (t) => {
   }
   assert.equal((await topic.nth(2)).sequence_id, summary.sequence_id);
 });
+
+test("links and buttons move to a public address that is set later", async (t) => {
+  const topic = await addTopic(t, server.api);
+  const origin = `http://localhost:${server.port}`;
+  await server.restart({ ...QUICK, LOOPBACK_PUBLIC_URL: origin });
+  const id = await openAsk(server.api);
+  const { click, actions } = await topic.nth(1);
+  assert.deepEqual([click, actions[0].url], [`${origin}/w/default/asks/${id}`, `${origin}/api/v1/buttons`]);
+});

@@ -177,3 +177,19 @@ test("an event is given up after three days, and a damaged channel harms no othe
   );
   assert.match(await lastError(own.api, damaged.id), /damaged/);
 });
+
+test("the oldest event goes once 5,000 are queued behind it", async (t) => {
+  const own = await ownServer(t, QUICK);
+  const hook = await addWebhook(t, own.api, { answer: () => [503, { "retry-after": "3600" }] });
+  await openAsk(own.api);
+  await lastError(own.api, hook.id);
+  await editStorage(own, (db) =>
+    db.exec(`WITH RECURSIVE places (place) AS (SELECT 2 UNION ALL SELECT place + 1 FROM places WHERE place < 4999)
+      INSERT INTO outbox SELECT channel, place, place, kind, ask, body, created_at, due_at, 0, NULL FROM outbox, places`),
+  );
+  for (const _ask of ["fills the queue", "overflows it"]) {
+    await openAsk(own.api);
+    assert.equal((await channelOf(own.api, hook.id)).pending, 5000);
+  }
+  assert.equal((await editStorage(own, (db) => db.prepare("SELECT min(number) AS n FROM outbox").get())).n, 2);
+});
