@@ -70,8 +70,11 @@ for (const client of ["claude-code", "codex"]) {
 test("an interactive Claude Code, which takes the call as a task, completes an ask", async (t) => {
   const input = question();
   const scene = await setUp(t, () => [["ask_question", input]], ["connect", "claude-code"]);
-  scene.terminal();
-  const { id } = await scene.user.waitingAsk(input.question);
+  const terminal = scene.terminal();
+  // Its first turn can start before it has connected to its servers, so the prompt is repeated.
+  const keys = ["Go", "\r"];
+  const typing = setInterval(() => terminal.child.stdin.write(keys.reverse()[1]), 1500);
+  const { id } = await scene.user.waitingAsk(input.question).finally(() => clearInterval(typing));
   await reply(scene.user.api, id, ANSWER);
   await scene.modelHears(ANSWER.text);
 });
