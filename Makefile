@@ -73,6 +73,17 @@ bench-inbox: build
 	scripts/need-chromium
 	$(TOOLS) node bench/inbox/run.ts
 
+# The fault simulation at length; `make test` runs a few seeds.
+SEED ?= 1000
+STEPS ?= 1000000
+FUZZ_SECONDS ?= 300
+.PHONY: simulate fuzz
+simulate:
+	SEED=$(SEED) STEPS=$(STEPS) $(TOOLS) cargo test -p loopback-space --test space at_length -- --ignored --nocapture
+
+fuzz:
+	$(TOOLS) fuzz/run $(FUZZ_SECONDS)
+
 # The README's picture.
 screenshot: build
 	scripts/need-chromium
@@ -85,3 +96,16 @@ test-clients: build
 
 test-cluster: build
 	store=$$(scripts/tool conda seaweedfs=4.18) && PATH=$$store:$$PATH $(NODE_TEST) tests/cluster/cluster.js
+
+# Linux only. PARTS="latency cpu" runs some of it.
+.PHONY: bench bench-peers abuse-test
+bench: build
+	$(TOOLS) node bench/run.ts $(PARTS)
+
+bench-peers: build
+	aia=$$(scripts/tool pypi ai-intervention-agent==1.9.0 fastmcp==4.2.10) && \
+	mfe=$$(scripts/tool pypi mcp-feedback-enhanced==2.8.5 fastmcp==4.2.10) && \
+	$(TOOLS) scripts/without-network node bench/peers/run.ts "$$aia" "$$mfe"
+
+abuse-test: build
+	ABUSE_TEST=full $(NODE_TEST) 'tests/abuse/*.test.js'

@@ -1,0 +1,155 @@
+// The one driver: an agent and an inbox. It sends Loopback and the floor the same bytes, and checks every result.
+import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { Agent, type IncomingMessage, request } from "node:http";
+import { text } from "node:stream/consumers";
+import { WebSocket } from "ws";
+import type { Sample } from "./samples.ts";
+
+type Frame = { type: string; cursor?: string; resumed?: boolean; asks?: { id: string }[]; ask?: ShownAsk };
+type ShownAsk = { id: string; title?: string; prompt?: { question?: string; title?: string } };
+type ToolResult = { askId: string; state?: string; reply: Record<string, unknown> };
+
+/** An ask that the inbox shows, and whose agent is waiting. */
+export type Pending = {
+  id: string;
+  /** From the tool call being sent until the inbox had the ask. */
+  askMs: number;
+  /** Replies, checks what the agent gets, and gives the time from sending the reply until the agent had it. */
+  answer(): Promise<number>;
+};
+
+const REVISION = "2026-07-28";
+const META = {
+  "io.modelcontextprotocol/protocolVersion": REVISION,
+  "io.modelcontextprotocol/clientCapabilities": {},
+  "io.modelcontextprotocol/clientInfo": { name: "bench", version: "1" },
+};
+
+export class Client {
+  readonly #port: number;
+  readonly #authorization: string;
+  readonly #connections = new Agent({ keepAlive: true, timeout: 4000 });
+  readonly #sockets = new Set<WebSocket>();
+  readonly #awaited = new Map<string, (shown: { id: string; at: number }) => void>();
+  /** The latest cursor that the inbox has seen. */
+  cursor = "";
+
+  constructor(port: number, token: string) {
+    this.#port = port;
+    this.#authorization = `Bearer ${token}`;
+  }
+
+  /** Opens the inbox's socket. Version 1, which the floor speaks too, carries whole asks; version 2 has summaries. */
+  async watch(version: 1 | 2 = 1): Promise<this> {
+    const socket = this.#connect(version, "", ({ ask, cursor }, at) => {
+      this.cursor = cursor ?? this.cursor;
+      const words = ask?.title ?? ask?.prompt?.question ?? ask?.prompt?.title ?? "";
+      if (ask) this.#awaited.get(words)?.({ id: ask.id, at });
+      this.#awaited.delete(words);
+    });
+    await once(socket, "open");
+    return this;
+  }
+
+  /** Connects a second inbox from a cursor, and gives the ids that were replayed to it. */
+  async resume(since: string): Promise<string[]> {
+    const ids: string[] = [];
+    const ready = Promise.withResolvers<Frame>();
+    const socket = this.#connect(2, `?since=${since}`, (frame) => {
+      ids.push(...(frame.asks ?? []).map(({ id }) => id));
+      if (frame.type === "ready") ready.resolve(frame);
+    });
+    assert.equal((await ready.promise).resumed, true);
+    socket.close();
+    return ids;
+  }
+
+  /** Calls the tool and resolves once the inbox has the ask. */
+  async ask(sample: Sample): Promise<Pending> {
+    const [words, nonce] = [`Ship ${randomUUID()}?`, randomUUID()];
+    const body = JSON.stringify({
+      jsonrpc: "2.0",
+      id: 1,
+      method: "tools/call",
+      params: { name: sample.tool, arguments: sample.arguments(words), _meta: META },
+    });
+    const shown = new Promise<{ id: string; at: number }>((resolve) => this.#awaited.set(words, resolve));
+    const askedAt = performance.now();
+    const call = this.#callTool(sample.tool, body);
+    const unanswered = call.then(({ result }) => assert.fail(`a result before any reply: ${JSON.stringify(result)}`));
+    const { id, at } = await Promise.race([shown, unanswered]);
+
+    const answer = async () => {
+      const reply = sample.reply(nonce);
+      const repliedAt = performance.now();
+      const [{ result, at }] = await Promise.all([call, this.post(`/asks/${id}/reply`, JSON.stringify(reply))]);
+      assert.equal(result.askId, id);
+      assert.partialDeepStrictEqual(result.reply, reply);
+      return at - repliedAt;
+    };
+    return { id, askMs: at - askedAt, answer };
+  }
+
+  /** One ask, from the tool call to the end of its stream. */
+  async wholeAsk(sample: Sample): Promise<{ askMs: number; replyMs: number }> {
+    const { askMs, answer } = await this.ask(sample);
+    return { askMs, replyMs: await answer() };
+  }
+
+  async get(path: string): Promise<string> {
+    return text(await this.#send("GET", `/api/v1${path}`));
+  }
+
+  async post(path: string, body: string): Promise<string> {
+    return text(await this.#send("POST", `/api/v1${path}`, body));
+  }
+
+  close(): void {
+    for (const socket of this.#sockets) socket.terminate();
+    this.#connections.destroy();
+  }
+
+  async #callTool(tool: string, body: string): Promise<{ result: ToolResult; at: number }> {
+    const response = await this.#send("POST", "/mcp", body, {
+      accept: "application/json, text/event-stream",
+      "mcp-protocol-version": REVISION,
+      "mcp-method": "tools/call",
+      "mcp-name": tool,
+      "loopback-wait": "600",
+    });
+    let [stream, at] = ["", 0];
+    response.setEncoding("utf8").on("data", (chunk: string) => {
+      [stream, at] = [stream + chunk, performance.now()];
+    });
+    await once(response, "end");
+    const result = JSON.parse(stream.match(/^data: (.*)$/m)?.[1] ?? "{}").result?.structuredContent;
+    assert.ok(result, `the call ended with: ${stream}`);
+    return { result, at };
+  }
+
+  async #send(method: string, path: string, body?: string, extra?: Record<string, string>): Promise<IncomingMessage> {
+    const headers = { authorization: this.#authorization, "content-type": "application/json", ...extra };
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      request({ host: "127.0.0.1", port: this.#port, method, path, headers, agent: this.#connections }, resolve)
+        .on("error", reject)
+        .end(body);
+    });
+    if (response.statusCode !== 200) assert.fail(`${method} ${path}: ${response.statusCode} ${await text(response)}`);
+    return response;
+  }
+
+  #connect(version: number, query: string, onFrame: (frame: Frame, at: number) => void): WebSocket {
+    const socket = new WebSocket(`ws://127.0.0.1:${this.#port}/api/v1/events${query}`, `loopback.v${version}`, {
+      headers: { authorization: this.#authorization },
+      perMessageDeflate: false,
+    });
+    this.#sockets.add(socket);
+    socket.on("close", () => this.#sockets.delete(socket));
+    return socket.on("message", (data) => {
+      const at = performance.now();
+      onFrame(JSON.parse(data.toString()), at);
+    });
+  }
+}
