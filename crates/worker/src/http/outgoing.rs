@@ -1,3 +1,5 @@
+use std::rc::Rc;
+
 use serde::Serialize;
 use wasm_bindgen::{JsCast, JsValue};
 use worker::js_sys::Uint8Array;
@@ -39,13 +41,13 @@ impl Outgoing {
     }
 
     /// A 200 whose body is written over time. No proxy may hold it back to compress or buffer it.
-    pub fn streamed(content_type: &str) -> (Self, Stream) {
+    pub fn streamed(content_type: &str) -> (Self, Rc<Stream>) {
         let pipe = IdentityTransformStream::new();
         let response = Self::new(200, content_type, pipe.readable())
             .with("cache-control", "no-store, no-transform")
             .with("content-encoding", "identity")
             .with("x-accel-buffering", "no");
-        (response, Stream(pipe.writable().writer()))
+        (response, Rc::new(Stream(pipe.writable().writer())))
     }
 
     #[must_use]
@@ -81,8 +83,11 @@ impl Stream {
         resolved(self.0.write(&Uint8Array::from(text.as_bytes()))).await.is_ok()
     }
 
-    pub async fn close(self) {
-        // It fails only if the reader has gone.
-        let _ = resolved(self.0.close()).await;
+    /// The last writer to let go ends the body.
+    pub async fn release(self: Rc<Self>) {
+        if let Some(Self(writer)) = Rc::into_inner(self) {
+            // It fails only if the reader has gone.
+            let _ = resolved(writer.close()).await;
+        }
     }
 }

@@ -149,7 +149,7 @@ fn client_of(visit: &Visit, request: &Request) -> Option<Client> {
 }
 
 impl BlockedCall {
-    pub async fn deliver(self: Box<Self>, stream: &Stream, framing: Framing) {
+    pub async fn deliver(self: Box<Self>, stream: Rc<Stream>, framing: Framing) {
         let Self { visit, waiter, to, progress_token, next_round } = *self;
         let heartbeat = |laps: u32| {
             match (framing, &progress_token) {

@@ -140,10 +140,7 @@ fn respond(visit: &Visit, handled: Handled, framing: Framing) -> Outgoing {
         Handled::Error(id, error) => Outgoing::new(error.status, JSON, error.to_json(&id)),
         Handled::Blocked(call) => {
             let (response, stream) = Outgoing::streamed(framing.content_type());
-            visit.edge.spawn(async move {
-                call.deliver(&stream, framing).await;
-                stream.close().await;
-            });
+            visit.edge.spawn(call.deliver(stream, framing));
             response
         }
     }
@@ -173,8 +170,10 @@ async fn serve_batch(visit: &Rc<Visit>, messages: Vec<Message>) -> Result<Outgoi
         if !ready.is_empty() {
             stream.write(&Framing::Events.frames(&ready)).await;
         }
-        join_all(blocked.into_iter().map(|call| call.deliver(&stream, Framing::Events))).await;
-        stream.close().await;
+        let deliver = |call: Box<BlockedCall>| call.deliver(Rc::clone(&stream), Framing::Events);
+        let calls = join_all(blocked.into_iter().map(deliver));
+        stream.release().await;
+        calls.await;
     });
     Ok(response)
 }

@@ -41,8 +41,7 @@ pub async fn serve(visit: &Rc<Visit>, tool: Tool) -> Result<Outgoing> {
             Ending::Result { output, .. } => output.structured,
             Ending::Refused(problem) => to_json(&edge.disclose(problem)).unwrap_or_default(),
         };
-        waiter.deliver(&stream, |_| " ".into(), encode).await;
-        stream.close().await;
+        waiter.deliver(stream, |_| " ".into(), encode).await;
     });
     Ok(response)
 }

@@ -111,11 +111,27 @@ impl Waiter {
     /// Writes a heartbeat now and on every lap, and then the ending. A result counts as delivered
     /// only if the client is still there a moment after it was written.
     pub async fn deliver(
+        self,
+        stream: Rc<Stream>,
+        heartbeat: impl Fn(u32) -> String,
+        encode: impl AsyncFnOnce(Ending) -> String,
+    ) {
+        let holding = self.write_ending(&stream, heartbeat, encode).await;
+        stream.release().await;
+        if let Some(line) = holding {
+            // A client discards a body that never ends, so the end must be out before this is.
+            sleep(1).await;
+            line.send(&Message::Confirm);
+        }
+    }
+
+    /// Gives the line back if it holds a result that the client was there to receive.
+    async fn write_ending(
         mut self,
         stream: &Stream,
         heartbeat: impl Fn(u32) -> String,
         encode: impl AsyncFnOnce(Ending) -> String,
-    ) {
+    ) -> Option<Line> {
         let edge = Rc::clone(&self.line.visit.edge);
         let heard = self.wait(stream, heartbeat).await;
         let settled = matches!(heard, Heard::Settled { .. });
@@ -126,23 +142,22 @@ impl Waiter {
                 let unfinished = self.on_default_budget.then_some(accepted.following);
                 result(&edge, &accepted.space, accepted.pending, unfinished)
             }
-            _ => return,
+            _ => return None,
         };
         if !settled || matches!(ending, Ending::Refused(_)) {
             // Detach first, so that no reply is handed to a call that has stopped listening.
             drop(self);
             stream.write(&encode(ending).await).await;
-            return;
+            return None;
         }
-        if stream.write(&encode(ending).await).await {
-            let local = is_loopback(host_of(edge.request.origin()));
-            for ms in if local { LOCAL_GRACE_MS } else { REMOTE_GRACE_MS } {
-                sleep(ms).await;
-            }
-            if !edge.request.is_gone() {
-                self.line.send(&Message::Confirm);
-            }
+        if !stream.write(&encode(ending).await).await {
+            return None;
         }
+        let local = is_loopback(host_of(edge.request.origin()));
+        for ms in if local { LOCAL_GRACE_MS } else { REMOTE_GRACE_MS } {
+            sleep(ms).await;
+        }
+        (!edge.request.is_gone()).then_some(self.line)
     }
 
     async fn wait(&mut self, stream: &Stream, heartbeat: impl Fn(u32) -> String) -> Heard {
