@@ -17,6 +17,8 @@ pub const THREAD_BYTES_MAX: usize = MIB;
 pub const THREAD_ENTRIES_MAX: usize = 2000;
 /// A version 1 snapshot or a history page.
 pub const PAGE_BYTES_MAX: usize = 4 * MIB;
+/// Frames that an event socket may leave unread before it is closed.
+pub const SOCKET_BACKLOG_BYTES_MAX: usize = 8 * MIB;
 pub const SUMMARY_BYTES_MAX: usize = KIB;
 /// A page of an export, so that it can be imported as one request.
 pub const EXPORT_PAGE_BYTES_MAX: usize = REQUEST_BYTES_MAX;

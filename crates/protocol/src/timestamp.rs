@@ -43,7 +43,8 @@ impl FromStr for Timestamp {
         let at = OffsetDateTime::parse(&text, &Rfc3339).map_err(
             |_| "must be a date and time with Z or an offset, such as 2026-01-02T03:04:05.678Z",
         )?;
-        Ok(Self(at.unix_timestamp() * 1000 + i64::from(at.millisecond())))
+        // Rounding up keeps "before this instant" exact for one that falls between two of ours.
+        Ok(Self(at.unix_timestamp() * 1000 + i64::from(at.nanosecond().div_ceil(1_000_000))))
     }
 }
 

@@ -36,6 +36,10 @@ pub trait Socket {
     fn attach(&self, attachment: &str);
     /// Does nothing on a socket that has gone.
     fn send(&self, frame: &str);
+    /// How much of what was sent is still in memory, because the other end has not taken it.
+    fn unsent_bytes(&self) -> usize {
+        0
+    }
     fn close(&self, code: u16, reason: &str);
 }
 

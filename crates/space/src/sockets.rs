@@ -60,12 +60,17 @@ pub(crate) struct Feed {
     pub active_at: Option<Timestamp>,
     /// Whether it has said so since it was last hidden.
     pub active: bool,
+    /// The size of its snapshot or replay, which a slow link may still be taking in.
+    #[serde(default)]
+    pub opening_bytes: usize,
 }
 
 /// Leave to accept a socket: accept it with `tags`, then pass it to [`Space::connected`].
 #[derive(Debug)]
 pub struct Admission {
     pub tags: Vec<String>,
+    /// The pane whose place it takes. That socket may be dead, and never report its close.
+    pub replaced: Option<Notice>,
     pub(crate) role: Role,
     pub(crate) frames: Vec<String>,
 }

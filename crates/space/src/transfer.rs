@@ -6,7 +6,7 @@ use loopback_domain::{
 };
 use loopback_protocol::{
     Ask, AskHead, EXPORT_FORMAT, EXPORT_VERSION, ExportLine, ImageType, ImportReport, Problem,
-    Status, Timestamp, UploadReceipt,
+    Status, Timestamp, UploadReceipt, input,
     limits::{
         CONTENT_BYTES_MAX, DAY_MS, EXPORT_PAGE_BYTES_MAX, OPEN_ASKS_MAX, REPLY_BYTES_MAX,
         THREAD_BYTES_MAX, THREAD_ENTRIES_MAX, UNSHOWN_UPLOAD_MS,
@@ -92,6 +92,11 @@ impl Tx<'_> {
             let damaged = |why: String| Error::ImportInvalid { line, why };
             let parsed = serde_json::from_str(text).map_err(|error| damaged(unreadable(&error)))?;
             check_line(&parsed, self.now).map_err(|why| damaged(why.into()))?;
+            if let ExportLine::Ask { ask } = &parsed {
+                (input::check(&ask.prompt)
+                    .and_then(|()| ask.thread.iter().try_for_each(input::check)))
+                .map_err(|problem| damaged(problem.message))?;
+            }
             match parsed {
                 ExportLine::Header { .. } => {}
                 ExportLine::File { id, content_type, uploaded_by, created_at, .. } => {

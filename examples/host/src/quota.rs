@@ -32,7 +32,9 @@ impl Meter for Quota {
         if used < quota {
             return Ok(());
         }
-        Err(Problem::declined(format!("This tenant has used its quota of {quota} {things}.")))
+        Err(Problem::declined(format!(
+            "This tenant has used its quota of {quota} {things}. Asks that are already open can still be found with list_asks and collected with wait_for_reply."
+        )))
     }
 
     async fn after(&self, operation: Operation<'_>, outcome: Outcome, env: &Env) {

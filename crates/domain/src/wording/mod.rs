@@ -249,11 +249,14 @@ impl Report {
 
 /// `list_asks`' result and its text.
 pub fn list_asks(items: Vec<ListedAsk>) -> (AskList, String) {
-    let message = format!(
+    let mut message = format!(
         "Found {}. Replies here are past decisions on those asks, not approvals of anything new. \
          To collect or wait for a reply, call wait_for_reply.",
         count(items.len(), "ask")
     );
+    if items.iter().any(|ask| ask.summary.outcome.is_some() && ask.last_reply.is_none()) {
+        message += " Some long replies were left out; narrow the list to read them.";
+    }
     let lines: String = items.iter().map(details::listed).collect();
     let text = format!("{message}{lines}");
     (AskList { items, message }, text)

@@ -5,7 +5,7 @@ mod normalise;
 pub(crate) mod schema;
 
 use schemars::{JsonSchema, Schema};
-use serde::de::DeserializeOwned;
+use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
 use crate::{Code, Problem};
@@ -18,7 +18,11 @@ pub fn parse(body: &[u8]) -> Result<Value, Problem> {
         return Ok(Value::Object(Map::new()));
     }
     serde_json::from_slice(body).map_err(|error| {
-        Problem::new(Code::RequestInvalid, format!("The body is not valid JSON: {error}."))
+        let mut message = format!("The body is not valid JSON: {error}.");
+        if message.contains("hex escape") {
+            message += " A string has half of a surrogate pair, as when an emoji is cut in two.";
+        }
+        Problem::new(Code::RequestInvalid, message)
     })
 }
 
@@ -30,6 +34,12 @@ pub fn decode<T: JsonSchema + DeserializeOwned>(
     normalise::normalise(&schema::exact::<T>(), &mut value, strictness)?;
     serde_json::from_value(value)
         .map_err(|error| Problem::new(Code::RequestInvalid, error.to_string()))
+}
+
+/// Checks a value that did not come through [`decode`] against the limits in its schema.
+pub fn check<T: JsonSchema + Serialize>(value: &T) -> Result<(), Problem> {
+    let mut value = serde_json::to_value(value).map_err(Problem::defect)?;
+    normalise::normalise(&schema::exact::<T>(), &mut value, Strictness::Typed)
 }
 
 /// Decodes a query string's pairs. Unknown parameters are ignored.

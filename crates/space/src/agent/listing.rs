@@ -3,7 +3,7 @@
 use loopback_domain::json_bytes;
 use loopback_protocol::{
     ADMIN, ListAsks, ListedAsk, Status,
-    limits::{PAGE_BYTES_MAX, PAGE_ITEMS_DEFAULT},
+    limits::{PAGE_ITEMS_DEFAULT, REPLY_BYTES_MAX},
 };
 
 use crate::{Caller, Param, Result, store::asks::select_asks, tx::Tx};
@@ -38,20 +38,17 @@ impl Tx<'_> {
         };
         params.push(query.limit.unwrap_or(PAGE_ITEMS_DEFAULT).into());
 
-        let (mut items, mut bytes) = (Vec::new(), 0);
+        // All the replies together must fit in a model's view, as one reply does.
+        let (mut items, mut room) = (Vec::new(), REPLY_BYTES_MAX);
         for mut record in self.records(&sql, &params)? {
             record.head.waiting = self.is_waiting(&record);
             let (thread, _) = self.thread(&record)?;
-            let last_reply = thread.iter().rev().find_map(|record| record.entry.human());
-            let item = ListedAsk {
-                summary: record.summary(),
-                last_reply: last_reply.map(|entry| entry.reply.clone()),
-            };
-            bytes += json_bytes(&item);
-            if bytes > PAGE_BYTES_MAX {
-                break;
-            }
-            items.push(item);
+            let last = thread.iter().rev().find_map(|record| record.entry.human());
+            let last_reply = last.and_then(|entry| {
+                room = room.checked_sub(json_bytes(&entry.reply))?;
+                Some(entry.reply.clone())
+            });
+            items.push(ListedAsk { summary: record.summary(), last_reply });
         }
         Ok(items)
     }

@@ -40,7 +40,7 @@ impl Tx<'_> {
             }
         };
         let mut stale = Vec::new();
-        let newest = select_asks!("identity = ? ORDER BY number DESC LIMIT 1");
+        let newest = select_asks!("identity = CAST(? AS TEXT) ORDER BY number DESC LIMIT 1");
         if let Some(newest) = self.records(newest, params![&identity])?.pop() {
             // This very call may have opened an ask before its socket was cut.
             if let Some(own) = self.find_record(call.call_id)? {
@@ -108,8 +108,8 @@ impl Tx<'_> {
         }
         // A sliding window: the ask that is a whole allowance back must be a minute old.
         let oldest = self.first(
-            "SELECT created_at FROM asks WHERE raiser_id = ?1 AND identity IS NOT NULL
-               AND ordinal = (SELECT max(ordinal) FROM asks WHERE raiser_id = ?1) + 1 - ?2",
+            "SELECT created_at FROM asks WHERE raiser_id = CAST(?1 AS TEXT) AND identity IS NOT NULL
+               AND ordinal = 1 - ?2 + (SELECT max(ordinal) FROM asks WHERE raiser_id = CAST(?1 AS TEXT))",
             params![&caller.actor.id, self.settings.asks_per_minute],
         )?;
         match oldest.map(|mut row| self.now.since(row.time())) {

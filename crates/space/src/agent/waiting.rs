@@ -57,6 +57,7 @@ impl Space {
         let id =
             u32::from_le_bytes(self.platform.random()?.first_chunk().copied().unwrap_or_default());
         Ok(Admission {
+            replaced: None,
             tags,
             role: Role::Wait(Wait { id, caller, phase: Phase::New(ask_ids) }),
             frames: vec![],

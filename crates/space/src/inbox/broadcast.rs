@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use loopback_domain::AskRecord;
-use loopback_protocol::FrameV2;
+use loopback_protocol::{FrameV2, limits::SOCKET_BACKLOG_BYTES_MAX};
 use serde_json::value::RawValue;
 
 use crate::{
@@ -45,6 +45,8 @@ impl Tx<'_> {
                 end(socket.as_ref(), CREDENTIAL_ENDED, "The credential expired");
             } else if feed.build != self.settings.build {
                 end(socket.as_ref(), RECONNECT, "The server was updated; reconnect");
+            } else if socket.unsent_bytes() > feed.opening_bytes + SOCKET_BACKLOG_BYTES_MAX {
+                end(socket.as_ref(), RECONNECT, "Too far behind; reconnect");
             } else if feed.version == 1 {
                 whole.push(socket);
             } else {

@@ -9,7 +9,7 @@ use loopback_protocol::{
 };
 
 use crate::{
-    Admission, EventsRequest, Result, Space, params,
+    Admission, EventsRequest, Notice, Result, Space, params,
     sockets::{CREDENTIAL_ENDED, FEEDS, Feed, NORMAL, RECONNECT, Role, WAITS},
     store::asks::select_asks,
     to_json,
@@ -29,10 +29,13 @@ impl Space {
                 _ => tx.replay(since)?,
             };
             let session = session.filter(|_| version > 1);
+            let mut replaced = None;
             if session.is_some() {
                 let is_older = |feed: &Feed| {
                     feed.session == session && feed.caller.actor.id == caller.actor.id
                 };
+                let older = tx.feeds().find(|(_, feed)| is_older(feed));
+                replaced = older.map(|(_, feed)| Notice::PaneGone { socket_id: feed.id });
                 tx.end_feeds(NORMAL, "Replaced by a newer connection", is_older);
             }
             if let Some(at) = caller.expires_at {
@@ -52,8 +55,9 @@ impl Space {
                 connected_at: now,
                 active_at: None,
                 active: false,
+                opening_bytes: frames.iter().map(String::len).sum(),
             };
-            Ok(Admission { tags: vec![FEEDS.into()], role: Role::Feed(feed), frames })
+            Ok(Admission { tags: vec![FEEDS.into()], role: Role::Feed(feed), frames, replaced })
         })
     }
 }

@@ -1,4 +1,7 @@
 //! The `asks` table.
+//!
+//! The statements that open an ask cast their parameters. With a bare one, SQLite plans them afresh
+//! for every value.
 
 use loopback_domain::{AskRecord, Delivery, Error};
 use loopback_protocol::{Actor, AskHead, ClosedReason, Kind, Outcome, REVISION, Status, Timestamp};
@@ -101,7 +104,8 @@ impl Tx<'_> {
                reply_delivered, close_delivery, closed_reason, closed_note, superseded_by,
                created_at, updated_at, closed_at, expires_at, wait_stamp, open_count, worded, ordinal)
              VALUES (?1, ?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
-               ?, ?, ?2, 1 + coalesce((SELECT max(ordinal) FROM asks WHERE raiser_id = ?1), 0))
+               ?, ?, ?2,
+               1 + coalesce((SELECT max(ordinal) FROM asks WHERE raiser_id = CAST(?1 AS TEXT)), 0))
              RETURNING number",
             params![
                 ask.raiser_id(),

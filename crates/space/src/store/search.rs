@@ -29,7 +29,12 @@ impl Tx<'_> {
         let terms = (typed.split(|c: char| c.is_whitespace() || c.is_control()))
             .filter(|term| term.contains(|c: char| c.is_alphanumeric() || stands_alone(c)))
             .take(QUERY_TERMS_MAX)
-            .map(|term| format!("\"{}\"*", spaced(term).replace('"', " ")));
+            .map(|term| {
+                // A word that ends in punctuation is whole: "C++" must not match every c.
+                let prefix =
+                    if term.ends_with(|c: char| c.is_ascii_punctuation()) { "" } else { "*" };
+                format!("\"{}\"{prefix}", spaced(term).replace('"', " "))
+            });
         let expression = terms.collect::<Vec<_>>().join(" ");
         Ok(Some(if expression.is_empty() { "\"\"".into() } else { expression }))
     }

@@ -103,6 +103,6 @@ pub fn host_of(origin: &str) -> &str {
 }
 
 pub fn is_loopback(host: &str) -> bool {
-    host == "localhost"
+    host.eq_ignore_ascii_case("localhost")
         || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback())
 }

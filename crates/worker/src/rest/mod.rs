@@ -59,8 +59,9 @@ async fn route(edge: &Rc<Edge>) -> Result<Outgoing> {
     if let Some(preflight) = guard::preflight(request, &edge.settings) {
         return Ok(preflight);
     }
-    let (path, method) =
-        (request.path(), if request.method() == "HEAD" { "GET" } else { request.method() });
+    // People paste addresses with a slash at the end.
+    let path = request.path().strip_suffix('/').unwrap_or(request.path());
+    let method = if request.method() == "HEAD" { "GET" } else { request.method() };
     let mut on_path = Route::ALL.iter().filter_map(|&route| Some((route, route.parameters(path)?)));
     // `/mcp` answers a wrong method itself, behind the gate.
     let Some((route, values)) =

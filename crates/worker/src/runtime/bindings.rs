@@ -23,6 +23,12 @@ extern "C" {
     #[wasm_bindgen(js_namespace = AbortSignal, js_name = timeout)]
     pub fn timeout_signal(ms: f64) -> JsValue;
 
+    pub type TextEncoder;
+    #[wasm_bindgen(constructor)]
+    pub fn new() -> TextEncoder;
+    #[wasm_bindgen(method)]
+    pub fn encode(this: &TextEncoder, text: &JsValue) -> Vec<u8>;
+
     pub type ExecutionContext;
     #[wasm_bindgen(method, js_name = waitUntil)]
     pub fn wait_until(this: &ExecutionContext, promise: &Promise);
@@ -112,6 +118,8 @@ extern "C" {
     pub fn send(this: &WebSocket, text: &str) -> Result<(), JsValue>;
     #[wasm_bindgen(method, catch)]
     pub fn close(this: &WebSocket, code: u16, reason: &str) -> Result<(), JsValue>;
+    #[wasm_bindgen(method, getter, js_name = bufferedAmount)]
+    pub fn buffered_amount(this: &WebSocket) -> Option<f64>;
     #[wasm_bindgen(method, catch, js_name = serializeAttachment)]
     pub fn attach(this: &WebSocket, attachment: &str) -> Result<(), JsValue>;
     #[wasm_bindgen(method, catch, js_name = deserializeAttachment)]

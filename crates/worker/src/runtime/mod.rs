@@ -7,7 +7,7 @@ pub mod mailbox;
 use loopback_protocol::{Problem, Timestamp};
 use wasm_bindgen::{JsCast, JsValue};
 use worker::{
-    js_sys::{Date, Error, Object, Promise, Reflect},
+    js_sys::{Date, Error, JsString, Object, Promise, Reflect},
     wasm_bindgen_futures::JsFuture,
 };
 
@@ -33,6 +33,15 @@ pub fn thrown(exception: JsValue) -> Problem {
 /// Awaits a call that may throw at once or reject later.
 pub async fn resolved(promise: Result<Promise, JsValue>) -> Result<JsValue> {
     JsFuture::from(promise.map_err(thrown)?).await.map_err(thrown)
+}
+
+/// Like `as_string`, whose glue copies a character at a time. That is the quicker way only for
+/// short text.
+pub fn text(value: &JsValue) -> Option<String> {
+    if value.dyn_ref::<JsString>()?.length() < 2048 {
+        return value.as_string();
+    }
+    String::from_utf8(bindings::TextEncoder::new().encode(value)).ok()
 }
 
 /// A property, unless it is absent or null.

@@ -73,7 +73,7 @@ impl Space {
 
     #[wasm_bindgen(js_name = webSocketMessage)]
     pub fn socket_message(&self, socket: JsValue, message: JsValue) {
-        if let Some(text) = message.as_string() {
+        if let Some(text) = runtime::text(&message) {
             let socket: Rc<dyn Socket> = Rc::new(socket.unchecked_into::<WebSocket>());
             self.0.panes.notice(self.0.space.message(now(), &socket, &text));
         }
@@ -110,7 +110,7 @@ const ALARM_RETRY_MS: i64 = 30_000;
 impl Awake {
     async fn call(&self, request: &web_sys::Request) -> Result<Outgoing> {
         let call: Call =
-            from_json(&resolved(request.text()).await?.as_string().unwrap_or_default())?;
+            from_json(&runtime::text(&resolved(request.text()).await?).unwrap_or_default())?;
         let deletes =
             matches!(call, Call::Gated(_, Command::Erase { .. } | Command::DeleteAsk { .. }));
         let answer = self.space.call(now(), call)?;
@@ -157,7 +157,8 @@ impl Awake {
     }
 
     fn accept_feed(&self, request: &web_sys::Request) -> Result<Outgoing> {
-        let admission = self.space.admit_feed(now(), upgrade_request(request)?)?;
+        let mut admission = self.space.admit_feed(now(), upgrade_request(request)?)?;
+        self.panes.notice(admission.replaced.take());
         // Answered by the runtime, so a ping does not wake the object.
         self.state
             .auto_respond(&WebSocketRequestResponsePair::new("ping", "pong"))

@@ -43,7 +43,7 @@ impl Platform for DurableObject {
             .map_err(thrown)?;
         let cell = |value: JsValue| match value.as_f64() {
             Some(number) => Cell::Integer(number as i64),
-            None => value.as_string().map_or(Cell::Null, Cell::Text),
+            None => runtime::text(&value).map_or(Cell::Null, Cell::Text),
         };
         Ok(rows
             .iter()
@@ -110,6 +110,10 @@ impl Socket for WebSocket {
 
     fn send(&self, frame: &str) {
         let _ = Self::send(self, frame);
+    }
+
+    fn unsent_bytes(&self) -> usize {
+        self.buffered_amount().unwrap_or_default() as usize
     }
 
     fn close(&self, code: u16, reason: &str) {
