@@ -1,14 +1,15 @@
 // The inbox's three targets, measured in real Chromium on a real server. Run `make bench-inbox`.
-import { cpus } from "node:os";
+import { cpus, loadavg } from "node:os";
 import { gzipSync } from "node:zlib";
 import type { Page } from "playwright-core";
 import { webhookReview } from "../../inbox/scripts/demo.ts";
 import { launch, linkIs, newDevice, signIn } from "../../tests/inbox/browser.js";
 import { openAsk, question, review, type Server, startServer } from "../../tests/support/index.js";
 import { largeDiff } from "./large-diff.ts";
+import { longestTask } from "./trace.ts";
 
 const [FEW, MANY] = [50, 5_000];
-const ROUNDS = 8;
+const WARM_UP_MOVES = 5;
 const MOVES = 40;
 const SCROLL_STEP_PX = 400;
 
@@ -83,25 +84,34 @@ function timeMove(page: Page, key: string): Promise<number> {
 }
 
 async function moving(few: Server, many: Server): Promise<void> {
-  const sides = [];
+  const pages: Page[] = [];
   for (const server of [few, many]) {
     const page = await signIn(await newPage(), server);
     await page.locator(".choice").first().waitFor();
-    sides.push({ page, times: [] as number[] });
+    pages.push(page);
   }
   // The two take turns, so that a busy moment on the machine costs both the same.
-  for (let round = 0; round < ROUNDS; round++) {
-    for (let move = 0; move < MOVES; move++) {
-      for (const { page, times } of sides) {
-        const elapsed = await timeMove(page, round % 2 ? "k" : "j");
-        if (round > 0) times.push(elapsed);
+  async function compare(measure: string, keys: string[]): Promise<void> {
+    const times = pages.map((): number[] => []);
+    for (const key of keys) {
+      for (const [side, page] of pages.entries()) {
+        await page.locator(".choice[aria-disabled=false]").first().waitFor();
+        times[side]?.push(await timeMove(page, key));
       }
     }
+    const [small = 0, large = 0] = times.map((each) => median(each.slice(WARM_UP_MOVES)));
+    const result = `${(large / small).toFixed(2)}× (${large.toFixed(1)} ms, ${small.toFixed(1)} ms)`;
+    results.push({
+      measure: `${measure}, ${MANY} open against ${FEW}`,
+      result,
+      target: "1.5×",
+      met: large <= 1.5 * small,
+    });
   }
-  const [small = 0, large = 0] = sides.map(({ times }) => median(times));
-  const result = `${(large / small).toFixed(2)}× (${large.toFixed(1)} ms, ${small.toFixed(1)} ms)`;
-  results.push({ measure: `Next ask, ${MANY} open against ${FEW}`, result, target: "1.5×", met: large <= 1.5 * small });
-  for (const { page } of sides) await page.context().close();
+  const presses = (key: string) => Array<string>(MOVES).fill(key);
+  await compare("Next ask", [...presses("j"), ...presses("k")]);
+  await compare("Answer and move on", presses("1"));
+  for (const page of pages) await page.context().close();
 }
 
 async function scrolling(server: Server, layout: "Unified" | "Split"): Promise<void> {
@@ -110,27 +120,22 @@ async function scrolling(server: Server, layout: "Unified" | "Split"): Promise<v
   await page.getByRole("button", { name: layout }).click();
   await page.locator(".hljs-keyword").first().waitFor();
   await linkIs(page, "connected");
-  const { longest, lines } = await page.locator(".ask-scroll").evaluate(async (scroller, step) => {
-    const frame = () => new Promise(requestAnimationFrame);
-    await frame();
-    const tasks: number[] = [];
-    new PerformanceObserver((list) => tasks.push(...list.getEntries().map(({ duration }) => duration))).observe({
-      type: "longtask",
-    });
-    while (scroller.scrollTop + scroller.clientHeight < scroller.scrollHeight - 1) {
-      scroller.scrollTop += step;
-      await frame();
-    }
-    await new Promise((resolve) => setTimeout(resolve, 1000));
-    return { longest: Math.max(0, ...tasks), lines: scroller.querySelectorAll(".line").length };
-  }, SCROLL_STEP_PX);
-  // Chromium reports only tasks of 50 ms or more.
-  const result = `${longest ? `${longest} ms` : "under 50 ms"} (${lines} lines drawn)`;
+  const scroller = page.locator(".ask-scroll");
+  const { elapsedMs, cpuMs } = await longestTask(browser, page, () =>
+    scroller.evaluate(async (element, step) => {
+      while (element.scrollTop + element.clientHeight < element.scrollHeight - 1) {
+        element.scrollTop += step;
+        await new Promise(requestAnimationFrame);
+      }
+    }, SCROLL_STEP_PX),
+  );
+  await page.locator(".file").last().locator(".hljs-keyword").last().waitFor();
+  const result = `${elapsedMs.toFixed(0)} ms (most CPU in one: ${cpuMs.toFixed(0)} ms)`;
   results.push({
     measure: `Longest task scrolling 256 KiB, ${layout.toLowerCase()}`,
     result,
     target: "100 ms",
-    met: longest <= 100,
+    met: elapsedMs <= 100,
   });
   await page.context().close();
 }
@@ -143,6 +148,7 @@ try {
   await scrolling(few, "Unified");
   await scrolling(few, "Split");
   console.table(results);
+  console.log(`Load average: ${loadavg()[0]?.toFixed(1)}`);
   process.exitCode = results.every(({ met }) => met) ? 0 : 1;
 } finally {
   await browser.close();

@@ -16,6 +16,7 @@ const remarks = ({ lines }) => lines.filter(({ kind }) => kind === "remark").map
 const CLEAN = diffOf("a.ts") + diffOf("dir/b c.ts");
 const VARIANTS = {
   "CRLF line ends": CLEAN.replaceAll("\n", "\r\n"),
+  "CR line ends": CLEAN.replaceAll("\n", "\r"),
   "a byte order mark": `\ufeff${CLEAN}`,
   "no final newline": CLEAN.trimEnd(),
   "blank lines around files": `\n${CLEAN.replaceAll("diff --git", "\ndiff --git")}\n\n`,

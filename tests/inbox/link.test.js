@@ -62,8 +62,8 @@ test("after ten failures it says so, and Retry connects", async (t) => {
   const proxy = await proxyTo(t, server);
   const page = await browser.open(t, server, { origin: proxy.url, clock: true });
   await stopClock(page);
-proxy.down = true;
-proxy.cut();
+  proxy.down = true;
+  proxy.cut();
   await until(
     async () => {
       await page.clock.runFor(5000);

@@ -212,3 +212,16 @@ test("an unruly diff shows every file, and labels what it cannot draw", async (t
   await comment(page, "src/file294.js", "added line 4", "Last one");
   assert.equal((await approvedComments(page, id))[0].file, "src/file294.js");
 });
+
+test("a long diff keeps only part of itself drawn, and a comment left behind stays at its line", async (t) => {
+  const lines = Array.from({ length: 1500 }, (_, n) => `+row ${n + 1}\n`).join("");
+  const content = [{ type: "diff", filename: "rows.txt", diff: `@@ -0,0 +1,1500 @@\n${lines}` }];
+  const page = await browser.open(t, server, { ask: await openAsk(server.api, review({ content })) });
+  await comment(page, "rows.txt", "added line 2", "Second row");
+  for (let line = 100; line <= 1500; line += 100) {
+    await page.locator(".ask-scroll").evaluate((scroller, top) => scroller.scrollTo(0, top), line * 20);
+    await page.locator(`[data-line="${line}"]`).waitFor();
+  }
+  assert.ok((await page.locator(".line").count()) < 1000);
+  await see(page.locator('[data-line="2"] + .notes'), "Second row");
+});

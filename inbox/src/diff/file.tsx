@@ -101,7 +101,7 @@ function Body({ file, block, notes = [], split, eager, code }: FileProps) {
       >
         {chunks.map((rows, index) => (
           <Chunk
-            key={index}
+            key={`${sideBySide}${index}`}
             rows={rows}
             model={model}
             eager={eager}

@@ -1,5 +1,4 @@
-// A file's lines. They are drawn a chunk at a time as they near the screen, and then stay, so
-// selection, focus and the browser's own search work on everything that has been seen.
+// A file's lines, in chunks. A chunk with a comment is always drawn, so its editor keeps its place and focus.
 import type { Signal } from "@preact/signals";
 import { Fragment } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
@@ -11,9 +10,10 @@ import { classes, clip } from "../lib/text.ts";
 import { type Note, Notes } from "../review/comments.tsx";
 import type { Anchor } from "../state/draft-model.ts";
 import { changedWords, covers, type Row } from "./layout.ts";
+import { drawWhenNear } from "./nearing.ts";
 import type { Line } from "./parse.ts";
 
-export const CHUNK_ROWS = 40;
+export const CHUNK_ROWS = 20;
 const ROW_HEIGHT_PX = 20;
 const LINE_CHARS_MAX = 2_000;
 
@@ -106,24 +106,22 @@ export const Chunk = pure(({ rows, model, eager, notes, marks }: ChunkProps) => 
   const [near, setNear] = useState(eager);
   const drawn = near || notes !== undefined;
 
+  /** What it measured when last drawn, so that taking it down moves nothing. */
+  const height = useRef(rows.length * ROW_HEIGHT_PX);
+
   useEffect(() => {
-    if (drawn) {
-      setNear(true);
-      return model.colour();
-    }
-    const observer = new IntersectionObserver(
-      (entries) => entries.some((entry) => entry.isIntersecting) && setNear(true),
-      {
-        root: element.current?.closest(".ask-scroll"),
-        rootMargin: "600px 0px",
-      },
-    );
-    if (element.current) observer.observe(element.current);
-    return () => observer.disconnect();
+    if (eager || !element.current) return;
+    const setDrawn = (wanted: boolean) => {
+      if (!wanted) height.current = element.current?.getBoundingClientRect().height ?? height.current;
+      setNear(wanted);
+    };
+    return drawWhenNear(element.current, { rows: rows.length, setDrawn });
+  }, [eager, rows]);
+  useEffect(() => {
+    if (drawn) model.colour();
   }, [drawn, model]);
 
-  const height = `${rows.length * ROW_HEIGHT_PX}px`;
-  if (!drawn) return <div ref={element} style={{ height }} />;
+  if (!drawn) return <div ref={element} style={{ height: `${height.current}px` }} />;
 
   const cell = (line: Line | undefined, column?: Side) => {
     if (!line) return <div class="line absent" />;
@@ -131,7 +129,7 @@ export const Chunk = pure(({ rows, model, eager, notes, marks }: ChunkProps) => 
     return <Cell line={line} column={column} model={model} marked={marked} />;
   };
   return (
-    <div class={eager ? undefined : "chunk"} style={{ containIntrinsicHeight: `auto ${height}` }}>
+    <div ref={element} class="chunk">
       {rows.map((row, index) => {
         const [first, second] = row;
         if (first?.kind === "hunk" || first?.kind === "remark") {

@@ -127,8 +127,8 @@ export function fileOf(name: string, lines: Line[]): DiffFile {
 }
 
 export function parseDiff(diff: string, filename = ""): DiffFile[] {
-  // Where even the headers end in CRLF, that is how the diff was saved and says nothing of the files.
-  const text = /^@@.*\r$/m.test(diff) ? diff.replaceAll("\r\n", "\n") : diff;
+  // Where even the headers end in CR or CRLF, that is how the diff was saved and says nothing of the files.
+  const text = /^@@.*\r/m.test(diff) ? diff.replace(/\r\n?/g, "\n") : diff;
   const lines = text
     .replace(/^\ufeff/, "")
     .replace(/^\s*```\w*\n(.*\n)```\s*$/s, "$1")

@@ -1,5 +1,6 @@
 import { PencilLine } from "lucide-preact";
 import type { Summary } from "../api/types.ts";
+import { pure } from "../lib/hooks.ts";
 import { classes } from "../lib/text.ts";
 import { titleOf } from "../state/asks.ts";
 import { drafted } from "../state/drafts.ts";
@@ -10,7 +11,7 @@ import { canEdit } from "../state/session.ts";
 import { agentOf, KindIcon, OUTCOMES, StandingBadge } from "../ui/standing.tsx";
 import { Age, Expiry } from "../ui/time.tsx";
 
-export function AskRow({ ask, selected }: { ask: Summary; selected: boolean }) {
+export const AskRow = pure(({ ask, selected }: { ask: Summary; selected: boolean }) => {
   const title = titleOf(ask);
   const agent = agentOf(ask);
   const open = ask.status !== "closed" && !outgoing.value.has(ask.id);
@@ -56,4 +57,4 @@ export function AskRow({ ask, selected }: { ask: Summary; selected: boolean }) {
       </a>
     </div>
   );
-}
+});

@@ -1,5 +1,6 @@
 import { Archive, Keyboard, Search, Settings, X } from "lucide-preact";
 import { useRef } from "preact/hooks";
+import { pure } from "../lib/hooks.ts";
 import { keyName, useKeys } from "../lib/keys.ts";
 import { LinkDot } from "../screens/link-banner.tsx";
 import { sheetOpen } from "../screens/shortcuts.tsx";
@@ -131,7 +132,7 @@ function BulkBar() {
   );
 }
 
-export function Sidebar() {
+export const Sidebar = pure(() => {
   const showSheet = () => {
     sheetOpen.value = true;
   };
@@ -150,4 +151,4 @@ export function Sidebar() {
       <BulkBar />
     </nav>
   );
-}
+});

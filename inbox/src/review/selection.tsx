@@ -64,6 +64,7 @@ function narrowed(anchor: Anchor, markdown: string): Anchor {
 
 export function SelectionButton({ blocks, commenting }: { blocks: Block[]; commenting: Commenting }) {
   const [position, setPosition] = useState<{ top: string; left: string }>();
+  const shown = position !== undefined;
   useEffect(() => {
     function follow() {
       const box = selectedAnchor(blocks) && [...(getSelection()?.getRangeAt(0).getClientRects() ?? [])].at(-1);
@@ -71,11 +72,12 @@ export function SelectionButton({ blocks, commenting }: { blocks: Block[]; comme
       setPosition(box && { top: `${box.bottom + 10}px`, left: `${left}px` });
     }
     const listening = new AbortController();
-    for (const type of ["selectionchange", "scroll"]) {
+    // Reading the selection forces a layout, which plain scrolling should not pay for.
+    for (const type of shown ? ["selectionchange", "scroll"] : ["selectionchange"]) {
       document.addEventListener(type, follow, { capture: true, signal: listening.signal });
     }
     return () => listening.abort();
-  }, [blocks]);
+  }, [blocks, shown]);
 
   function comment(): boolean {
     const anchor = selectedAnchor(blocks);
