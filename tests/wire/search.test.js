@@ -42,6 +42,22 @@ describe("list_asks", () => {
     refused(await server.api.get("/agent/asks?status=lost"), 400, "request.invalid", "status");
   });
 
+  test("leaves out replies past 64 KiB in all, and says so", async () => {
+    const wordy = randomUUID();
+    for (let count = 0; count < 3; count++) {
+      await reply(server.api, await openAsk(server.api, question({ project: wordy })), {
+        ...RED,
+        text: "x".repeat(40_000),
+      });
+    }
+    const { items, message } = ok(await server.api.get(`/agent/asks?project=${wordy.toUpperCase()}`));
+    assert.deepEqual(
+      items.map(({ lastReply }) => Boolean(lastReply)),
+      [true, false, false],
+    );
+    assert.match(message, /too long/);
+  });
+
   test("shows the last reply without delivering it", async () => {
     const [item] = ok(await server.api.get(`/agent/asks?project=${project}&agent=one`)).items;
     assert.ok(JSON.stringify(item).includes(JSON.stringify(RED)), JSON.stringify(item));
@@ -87,7 +103,7 @@ describe("words", () => {
     ["кластер", "russian"],
     ["élysée", "french"],
     ["ui", "short"],
-    ["C++ UI", "short"],
+    ["C++", "short"],
     ['"NEAR(a', "syntax"],
     ["col:*", "syntax"],
     ["100%_done", "syntax"],

@@ -17,6 +17,7 @@ import {
   RED,
   readAsk,
   reply,
+  rest,
   resultOf,
   send,
   sharedServer,
@@ -38,6 +39,11 @@ describe("any revision", () => {
       });
       assert.deepEqual([status, headers.allow], [405, "POST"]);
     }
+  });
+
+  test("the address may be pasted with a trailing slash", async () => {
+    const { status, text } = await rest(server.url, server.token).post("/mcp/", request("ping"));
+    assert.deepEqual([status, text.includes('"result":{}')], [200, true]);
   });
 
   test("origin is checked before credentials, and credentials before method and body", async () => {
