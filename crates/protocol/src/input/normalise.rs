@@ -216,9 +216,12 @@ fn is_absent(schema: &Value, value: &Value) -> bool {
     match value {
         Value::Null => true,
         Value::String(text) if is_text => text.is_empty(),
-        Value::String(text) => ["", "null", "[]", "[null]", "[\"null\"]"]
-            .iter()
-            .any(|t| t.eq_ignore_ascii_case(text.trim())),
+        Value::String(text) => {
+            let listed = text.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+            let blanks =
+                if listed.is_some() { &["", "null", "\"null\""][..] } else { &["", "null"] };
+            blanks.iter().any(|blank| blank.eq_ignore_ascii_case(listed.unwrap_or(text).trim()))
+        }
         Value::Array(items) => match items.as_slice() {
             [] => true,
             [only] => only.is_null() || only == "null",

@@ -2,3 +2,4 @@
 #![cfg(test)]
 
 mod arguments;
+mod fuzzed;
