@@ -21,6 +21,8 @@ const TOKEN_NAME: &str = "stdio-bridge";
 const VERSION_IN_META: &str = "/params/_meta/io.modelcontextprotocol~1protocolVersion";
 const PARSE_ERROR: i32 = -32700;
 const INTERNAL_ERROR: i32 = -32603;
+/// How long anything but a tool call waits for a server that is restarting.
+const QUICK_PATIENCE: Duration = Duration::from_secs(10);
 /// How long requests under way may still answer once the client has closed its end.
 const LINGER: Duration = Duration::from_secs(2);
 
@@ -82,7 +84,7 @@ impl Bridge {
             hangup.pull();
         }
         // Only a tool call can take long. The rest keep their order, which the handshake needs.
-        if method != Some("tools/call") && !message.is_array() {
+        if !is_call(&message) {
             return self.relay(&message, &Hangup::default());
         }
         let id = message.get("id").unwrap_or(&message).to_string();
@@ -106,7 +108,8 @@ impl Bridge {
                         && (call.accepted || agent.remote.is_none())
                         && message.get("id").is_some() =>
                 {
-                    agent.persist(None, |api| self.attempt(api, &mut call))
+                    let deadline = (!is_call(message)).then(|| Instant::now() + QUICK_PATIENCE);
+                    agent.persist(deadline, |api| self.attempt(api, &mut call))
                 }
                 outcome => outcome,
             }
@@ -224,6 +227,11 @@ impl Bridge {
         }
         headers
     }
+}
+
+/// A tool call, or a batch, which may hold one.
+fn is_call(message: &Value) -> bool {
+    text_at(message, "/method") == Some("tools/call") || message.is_array()
 }
 
 fn header_value(text: &str) -> String {
