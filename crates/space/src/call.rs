@@ -157,7 +157,7 @@ pub enum Command {
     },
 
     AddChannel {
-        request: ChannelRequest,
+        request: Box<ChannelRequest>,
         site: Site,
     },
     Channels,

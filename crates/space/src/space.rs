@@ -145,7 +145,7 @@ impl Tx<'_> {
             Command::CreateSignIn { level } => json(self.create_sign_in(caller, level)),
 
             Command::AddChannel { request, site } => {
-                json(self.add_channel(&caller, request, &site))
+                json(self.add_channel(&caller, *request, &site))
             }
             Command::Channels => json(self.list_channels(&caller)),
             Command::SetPreferences(chosen) => json(self.set_preferences(&caller, chosen)),

@@ -15,8 +15,8 @@ use crate::{
 pub async fn add_channel(visit: &Visit) -> Result<Outgoing> {
     let (edge, space) = (&visit.edge, &visit.access().await?.space);
     let site = Site::new(edge.origin(), |ask_id| edge.inbox_url(space, ask_id));
-    let added =
-        visit.call(Command::AddChannel { request: edge.request.json().await?, site }).await?;
+    let request = Box::new(edge.request.json().await?);
+    let added = visit.call(Command::AddChannel { request, site }).await?;
     Ok(Outgoing::new(201, JSON, added.body()))
 }
 
