@@ -13,8 +13,10 @@ pub struct Client {
 
 impl Client {
     fn new(name: &str, version: Option<&str>) -> Option<Self> {
-        let short =
-            |text: &str| Some(format!("{:.80}", text.trim())).filter(|text| !text.is_empty());
+        let short = |text: &str| {
+            Some(format!("{:.80}", text.trim()).trim_end().to_owned())
+                .filter(|text| !text.is_empty())
+        };
         Some(Self { name: short(name)?, version: version.and_then(short) })
     }
 
