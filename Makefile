@@ -49,6 +49,7 @@ dist: build
 
 lint:
 	$(TOOLS) cargo fmt --all --check
+	$(TOOLS) rustfmt --edition 2024 --check fuzz/targets/*.rs
 	$(TOOLS) cargo clippy --workspace --all-targets -- -D warnings
 	$(TOOLS) cargo clippy $(WASM_CRATES) --target wasm32-unknown-unknown -- -D warnings
 	$(TOOLS) biome ci --error-on-warnings
