@@ -1,4 +1,5 @@
 // node bench/profile.ts [question|review] prints where the Worker's CPU time goes, from workerd's inspector.
+// Only a bundle from `make worker bundle WORKER_FLAGS=--profiling` has the names of its functions.
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { WebSocket } from "ws";

@@ -36,7 +36,7 @@ async function versusFloor<Result>(
 const WARM_QUESTIONS = { sample: QUESTION, asks: 1000 };
 
 export async function latency(): Promise<Row[]> {
-  const { ours, yardstick } = await versusFloor(WARM_QUESTIONS, 400, async ({ client }) => {
+  const { ours, yardstick } = await versusFloor(WARM_QUESTIONS, 300, async ({ client }) => {
     const { askMs, answer } = await client.ask(QUESTION);
     await sleep(SETTLE_MS);
     return { askMs, replyMs: await answer() };

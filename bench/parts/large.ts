@@ -40,7 +40,8 @@ async function fill(client: Client, { closed, open }: typeof LARGE) {
 
 async function round(client: Client): Promise<Record<(typeof STEPS)[number], Cost>> {
   const costOf = async (ms: number) => {
-    await sleep(2);
+    // A delivery is confirmed just after its response has ended.
+    await sleep(6);
     return { ms, rowsRead: (await takeCounts(client)).rowsRead };
   };
   const since = client.cursor;
@@ -67,7 +68,7 @@ export async function large(): Promise<Row[]> {
   const spaces = { large: await inboxOf("large"), small: await inboxOf("small") };
   await interleaved(spaces, 1, (client) => client.wholeAsk(QUESTION));
   await interleaved(spaces, 20, round);
-  const samplesOf = await interleaved(spaces, 150, round);
+  const samplesOf = await interleaved(spaces, 120, round);
 
   const costs = (space: string, step: (typeof STEPS)[number], cost: keyof Cost) =>
     samplesOf(space).map((sample) => sample[step][cost]);

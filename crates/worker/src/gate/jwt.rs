@@ -152,6 +152,7 @@ impl JwtGate {
         // Times are checked on every request, cached or not.
         validation.validate_exp = false;
         let keys = key_set::keys_for(&self.options, header.kid.as_deref(), env).await?;
+        super::signatures::provide();
         let verified = keys.iter().find_map(|key| decode::<Claims>(token, key, &validation).ok());
         Ok(verified
             .ok_or_else(|| {

@@ -2,6 +2,7 @@
 
 mod jwt;
 mod key_set;
+mod signatures;
 mod tokens;
 
 use std::rc::Rc;
