@@ -1,56 +1,56 @@
-// node bench/profile.ts [question|review] prints where the Worker's CPU time goes, from workerd's inspector.
-// Only a bundle from `make worker bundle WORKER_FLAGS=--profiling` has the names of its functions.
+// node bench/profile.ts [review] prints where the CPU time of one ask goes, beside the floor's. It needs Linux's perf,
+// because most of that time is in workerd's own code, which the inspector cannot see into.
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { createServer } from "node:net";
-import { WebSocket } from "ws";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { family } from "./processes.ts";
 import { LARGE_REVIEW, QUESTION } from "./samples.ts";
-import { LOOPBACK, serve } from "./server.ts";
+import { FLOOR, LOOPBACK, scratchFolder, serve } from "./server.ts";
 import { inParallel } from "./stats.ts";
 
-type Profile = { nodes: { id: number; callFrame: { functionName: string; url: string } }[]; samples: number[] };
+const SAMPLES_A_SECOND = 2000;
+const [sample, warmUp, asks] = process.argv[2] === "review" ? [LARGE_REVIEW, 150, 100] : [QUESTION, 1000, 300];
 
-const [sample, asks] = process.argv[2] === "review" ? [LARGE_REVIEW, 200] : [QUESTION, 1500];
+/** A stack belongs to the first of these that its innermost telling frame matches. */
+const PLACES = Object.entries({
+  "V8 compiling Wasm and JavaScript": /WorkerThread::Run|CompileLazy/,
+  "Collecting garbage": /CollectGarbage/,
+  "SQLite: commits": /startImplicitTxn/,
+  "SQLite: statements": /SqlStorage::/,
+  "The Worker's own code: Wasm and JavaScript": /perf-\d+\.map/,
+  "Calls into the runtime: streams, sockets, fetch, timers": /Builtins_CallApi|HandleApiConstruct/,
+});
+const ELSEWHERE = "workerd between calls: HTTP, routing, the event loop";
 
-const spare = createServer().listen(0, "127.0.0.1");
-await once(spare, "listening");
-const inspectorAddress = `127.0.0.1:${(spare.address() as { port: number }).port}`;
-await once(spare.close(), "close");
-
-await using server = await serve(LOOPBACK, { WORKERD_INSPECTOR_ADDR: inspectorAddress });
-const client = await server.client().watch();
-const work = () => inParallel(asks, 8, () => client.wholeAsk(sample));
-await work();
-
-const inspector = new WebSocket(`ws://${inspectorAddress}/worker`);
-await once(inspector, "open");
-async function command(method: string, params?: object): Promise<{ profile: Profile }> {
-  inspector.send(JSON.stringify({ id: 1, method, params }));
-  for (;;) {
-    const message = JSON.parse(`${(await once(inspector, "message"))[0]}`);
-    if (message.id === 1) return message.result;
+function placeOf(stack: string): string {
+  for (const frame of stack.split("\n")) {
+    const place = PLACES.find(([, pattern]) => pattern.test(frame));
+    if (place) return place[0];
   }
+  return ELSEWHERE;
 }
-await command("Profiler.enable");
-await command("Profiler.setSamplingInterval", { interval: 200 });
-await command("Profiler.start");
-await work();
-const { profile } = await command("Profiler.stop");
-inspector.close();
 
-const frames = new Map(profile.nodes.map(({ id, callFrame }) => [id, callFrame]));
-const sampled = profile.samples.flatMap((id) => frames.get(id) ?? []);
-function printShares(title: string, groups: Map<string, unknown[]>) {
-  console.log(`\n${title}`);
-  for (const [name, { length }] of [...groups].sort(([, a], [, b]) => b.length - a.length).slice(0, 30)) {
-    console.log(`${((100 * length) / sampled.length).toFixed(1).padStart(5)}%  ${name.slice(0, 110)}`);
-  }
+async function profile(bundle: string): Promise<Map<string, string[]>> {
+  using folder = scratchFolder();
+  await using server = await serve(bundle);
+  const client = await server.client().watch();
+  await inParallel(warmUp, 8, () => client.wholeAsk(sample));
+  const file = join(folder.path, "perf.data");
+  const options = ["record", "-qg", "-F", `${SAMPLES_A_SECOND}`, "-o", file, "-p", family(server.pid).join()];
+  const perf = spawn("perf", options, { stdio: "inherit" });
+  // perf gives no sign of having attached.
+  await sleep(1000);
+  await inParallel(asks, 1, () => client.wholeAsk(sample));
+  perf.kill("SIGINT");
+  await once(perf, "exit");
+  const stacks = execFileSync("perf", ["script", "-i", file, "-F", "ip,sym,dso"], { maxBuffer: 2 ** 29 });
+  return Map.groupBy(stacks.toString().trim().split("\n\n"), placeOf);
 }
-const place = (url: string) => (url === "" ? "the runtime" : url.includes("wasm") ? "Wasm" : "JavaScript glue");
-printShares(
-  "By place",
-  Map.groupBy(sampled, ({ url }) => place(url)),
-);
-printShares(
-  "By function, not counting what it calls",
-  Map.groupBy(sampled, ({ functionName }) => functionName),
-);
+
+const profiles = [await profile(LOOPBACK), await profile(FLOOR)];
+console.log("| CPU for one ask, ms | Loopback | Floor |\n|---|---|---|");
+for (const place of [...PLACES.map(([name]) => name), ELSEWHERE]) {
+  const ms = profiles.map((stacks) => ((stacks.get(place)?.length ?? 0) * 1000) / SAMPLES_A_SECOND / asks);
+  console.log(`| ${place} | ${ms.map((each) => each.toFixed(2)).join(" | ")} |`);
+}

@@ -13,8 +13,8 @@ import { aia } from "./aia.ts";
 import type { Contender } from "./contender.ts";
 import { mfe } from "./mfe.ts";
 
-const [STARTS, ROUNDS, AGENTS] = [4, 26, 10];
-/** Past a sleep that MFE takes after each ask. Three of these a round also keep AIA under its 60 asks a minute. */
+const [STARTS, ROUNDS, AGENTS] = [4, 13, 10];
+/** The pause before and after each answer. MFE needs both, and they keep AIA under its 60 asks a minute. */
 const THINKING_MS = 400;
 
 const [aiaPrograms, mfePrograms] = process.argv.slice(2);
@@ -69,7 +69,7 @@ const rounds = await interleaved(agents, ROUNDS, async ({ ask }) => {
   const { askMs, answer } = await ask();
   await sleep(THINKING_MS);
   const replyMs = await answer();
-  await sleep(20);
+  await sleep(THINKING_MS);
   return { askMs, replyMs };
 });
 const latencies = (key: "askMs" | "replyMs") => (name: string) =>
