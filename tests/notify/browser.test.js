@@ -43,13 +43,17 @@ async function openSettings(t, service) {
   return page;
 }
 
-async function openPhone(t) {
+async function turnOnPush(t) {
   const service = await startPushService(t);
   const page = await openSettings(t, service);
   await button(page, "Turn on").click();
   await page.getByRole("region", { name: "Notifications" }).getByText("This device", { exact: true }).waitFor();
   service.pushKey = await page.evaluate(() => localStorage.subscribed);
+  return { page, service };
+}
 
+async function openPhone(t) {
+  const { page, service } = await turnOnPush(t);
   const devtools = await page.context().newCDPSession(page);
   let registrationId;
   devtools.on("ServiceWorker.workerRegistrationUpdated", ({ registrations }) => {
@@ -119,7 +123,7 @@ test("a button that cannot reach the server says so", async (t) => {
 });
 
 test("a subscription that the browser has replaced is sent at the next load", async (t) => {
-  const { page } = await openPhone(t);
+  const { page } = await turnOnPush(t);
   const next = await startPushService(t);
   await page.addInitScript(subscribeTo, next.subscription);
   await page.reload();
