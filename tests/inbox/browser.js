@@ -69,7 +69,8 @@ export function sharedBrowser() {
     const errors = [];
     context.on("weberror", (failure) => errors.push(failure.error().stack));
     t.after(async () => {
-      await context.close();
+      // Chromium may never finish closing a profile with a live service worker. It ends with the browser.
+      await Promise.race([context.close().catch(() => {}), new Promise((done) => setTimeout(done, 5000).unref())]);
       assert.deepEqual(errors, []);
     });
     return context.newPage();
