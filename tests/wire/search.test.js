@@ -55,7 +55,7 @@ describe("list_asks", () => {
       items.map(({ lastReply }) => Boolean(lastReply)),
       [true, false, false],
     );
-    assert.match(message, /too long/);
+    assert.match(message, /long replies were left out/);
   });
 
   test("shows the last reply without delivering it", async () => {
