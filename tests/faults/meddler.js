@@ -40,11 +40,11 @@ export class Space {
   }
 
   webSocketMessage(...event) {
-    if (freezing && /confirm/i.test(event[1])) freeze();
     return this.real.webSocketMessage(...event);
   }
 
   webSocketClose(...event) {
+    if (freezing && /confirm/i.test(event[2])) freeze();
     return this.real.webSocketClose(...event);
   }
 

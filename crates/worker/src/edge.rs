@@ -43,6 +43,8 @@ impl Edge {
 
     /// Runs past the response, and past the client's going.
     pub fn spawn(&self, work: impl Future<Output = ()> + 'static) {
+        // Each `async` block round an unboxed future doubles it, for as long as an agent waits.
+        let work = Box::pin(work);
         self.context().wait_until(&future_to_promise(async {
             work.await;
             Ok(JsValue::UNDEFINED)

@@ -29,6 +29,7 @@ mod gate;
 mod hooks;
 mod host;
 mod http;
+mod inline;
 mod link;
 mod mcp;
 mod notify;

@@ -1,30 +1,26 @@
 //! The Worker's line to one space.
 
-use base64::{Engine, engine::general_purpose::STANDARD};
 use loopback_protocol::{Code, Problem};
 use loopback_space::{Call, from_json, to_json};
 use serde::{Serialize, de::DeserializeOwned};
 use wasm_bindgen::{JsCast, JsValue};
-use worker::{
-    js_sys::{Array, Promise},
-    wasm_bindgen_futures::JsFuture,
-};
+use worker::wasm_bindgen_futures::JsFuture;
 
 use crate::{
-    Result,
+    Result, inline,
     runtime::{
-        bindings::{self, Namespace, ObjectId, Response, WebSocket},
+        bindings::{Namespace, ObjectId, Options, Response, WebSocket},
         bucket::Files,
-        object, property, resolved, sleep, thrown,
+        property, resolved, sleep, thrown,
     },
 };
 
 pub const CALL_URL: &str = "http://space/call";
 pub const WAIT_URL: &str = "http://space/wait";
 pub const EVENTS_URL: &str = "http://space/events";
-/// Carries an upgrade's request. Cloudflare's logs hide the value of a header with `auth` in it.
-pub const UPGRADE_HEADER: &str = "loopback-auth";
 pub const NEXT_HEADER: &str = "loopback-next";
+/// Closes a wait socket whose close reason is its last message. That saves the space an event.
+pub const CLOSED_WITH_MESSAGE: u16 = 4000;
 
 const CALL_RETRY_DELAYS_MS: [i64; 3] = [50, 200, 800];
 
@@ -88,10 +84,16 @@ impl Link {
 
     /// The space's successful response, with its body unread.
     pub async fn call(&self, call: &Call) -> Result<Response> {
-        let init = object(&[("method", &"POST".into()), ("body", &to_json(call)?.into())]);
+        let json = to_json(call)?;
+        let header = inline::fits(&json).then(|| (inline::REQUEST, inline::encode(&json)));
+        let init = Options::with_headers(header.as_slice()).map_err(thrown)?;
+        init.set_method("POST");
+        if header.is_none() {
+            init.set_body(&json);
+        }
         let mut delays = CALL_RETRY_DELAYS_MS.into_iter().filter(|_| call.is_repeatable());
         loop {
-            match self.fetch(CALL_URL, &init, None).await {
+            match self.fetch(CALL_URL, &init).await {
                 Err(Failure::Unreachable { overloaded: false, problem }) => {
                     sleep(delays.next().ok_or(problem)?).await
                 }
@@ -100,43 +102,37 @@ impl Link {
         }
     }
 
+    /// A socket, and the space's answer to `first_frame` if that came back with it. Otherwise the
+    /// frame may not have been taken.
     pub async fn upgrade(
         &self,
         url: &str,
         request: &impl Serialize,
-        timeout_ms: Option<i64>,
-    ) -> Result<WebSocket, Failure> {
-        let request = STANDARD.encode(to_json(request)?);
-        let headers =
-            object(&[("upgrade", &"websocket".into()), (UPGRADE_HEADER, &request.into())]);
-        let response = self.fetch(url, &object(&[("headers", &headers)]), timeout_ms).await?;
-        Ok(response.web_socket().ok_or_else(|| Problem::defect("the space did not upgrade"))?)
+        first_frame: Option<&str>,
+    ) -> Result<(WebSocket, Option<String>), Failure> {
+        let request = inline::encode(&to_json(request)?);
+        let mut headers = vec![("upgrade", "websocket".into()), (inline::REQUEST, request)];
+        let first_frame = first_frame.filter(|frame| inline::fits(frame));
+        headers.extend(first_frame.map(|frame| (inline::FIRST_FRAME, inline::encode(frame))));
+        let init = Options::with_headers(&headers).map_err(thrown)?;
+        let response = self.fetch(url, &init).await?;
+        let socket =
+            response.web_socket().ok_or_else(|| Problem::defect("the space did not upgrade"))?;
+        Ok((socket, inline::read(&response.headers(), inline::FIRST_FRAME)?))
     }
 
-    async fn fetch(
-        &self,
-        url: &str,
-        init: &JsValue,
-        timeout_ms: Option<i64>,
-    ) -> Result<Response, Failure> {
+    async fn fetch(&self, url: &str, init: &Options) -> Result<Response, Failure> {
         let unreachable = |exception: JsValue| Failure::Unreachable {
             overloaded: property(&exception, "overloaded").is_some_and(|flag| flag.is_truthy()),
             problem: thrown(exception),
         };
         // A stub that has thrown may stay broken, so each attempt makes its own.
-        let mut sent = self
+        let sent = self
             .namespace
             .get(&self.id)
             .and_then(|stub| stub.fetch(&url.into(), init))
             .map_err(unreachable)?;
-        if let Some(ms) = timeout_ms {
-            sent = Promise::race(&Array::of2(&sent, &bindings::wait(ms as f64)));
-        }
-        let response = JsFuture::from(sent).await.map_err(unreachable)?;
-        if response.is_undefined() {
-            return Err(Problem::defect("the space did not answer in time").into());
-        }
-        let response: Response = response.unchecked_into();
+        let response: Response = JsFuture::from(sent).await.map_err(unreachable)?.unchecked_into();
         if response.status() >= 400 {
             return Err(Failure::Refused(read(&response).await?));
         }

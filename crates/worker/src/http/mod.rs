@@ -3,9 +3,11 @@
 pub mod guard;
 mod incoming;
 mod outgoing;
+mod stream;
 
 pub use incoming::Incoming;
-pub use outgoing::{JSON, Outgoing, Stream};
+pub use outgoing::{JSON, Outgoing};
+pub use stream::Stream;
 
 /// The quality that an `Accept` header gives a media type: 0 if it excludes it.
 pub fn acceptance(accept: Option<&str>, media_type: &str) -> f32 {

@@ -2,14 +2,11 @@ use std::rc::Rc;
 
 use serde::Serialize;
 use wasm_bindgen::{JsCast, JsValue};
-use worker::js_sys::Uint8Array;
 
+use super::Stream;
 use crate::{
     Result,
-    runtime::{
-        bindings::{IdentityTransformStream, Response, WebSocket, Writer},
-        object, resolved,
-    },
+    runtime::bindings::{Options, Response, WebSocket},
 };
 
 pub const JSON: &str = "application/json";
@@ -41,13 +38,13 @@ impl Outgoing {
     }
 
     /// A 200 whose body is written over time. No proxy may hold it back to compress or buffer it.
-    pub fn streamed(content_type: &str) -> (Self, Rc<Stream>) {
-        let pipe = IdentityTransformStream::new();
-        let response = Self::new(200, content_type, pipe.readable())
+    pub fn streamed(content_type: &str) -> Result<(Self, Rc<Stream>)> {
+        let (stream, body) = Stream::open()?;
+        let response = Self::new(200, content_type, body)
             .with("cache-control", "no-store, no-transform")
             .with("content-encoding", "identity")
             .with("x-accel-buffering", "no");
-        (response, Rc::new(Stream(pipe.writable().writer())))
+        Ok((response, Rc::new(stream)))
     }
 
     #[must_use]
@@ -61,33 +58,9 @@ impl Outgoing {
     }
 
     pub fn build(self) -> Result<web_sys::Response, JsValue> {
-        let headers = web_sys::Headers::new()?;
-        self.headers.iter().try_for_each(|(name, value)| headers.append(name, value))?;
-        let status = self.status.into();
-        let init = match &self.socket {
-            Some(socket) => {
-                object(&[("status", &status), ("headers", &headers), ("webSocket", socket)])
-            }
-            None => object(&[("status", &status), ("headers", &headers)]),
-        };
+        let init = Options::with_headers(&self.headers)?;
+        init.set_status(self.status);
+        self.socket.iter().for_each(|socket| init.set_web_socket(socket));
         Ok(Response::new(&self.body, &init)?.unchecked_into())
-    }
-}
-
-/// The writing end of a streamed body.
-pub struct Stream(Writer);
-
-impl Stream {
-    /// False if the reader is known to have gone.
-    pub async fn write(&self, text: &str) -> bool {
-        resolved(self.0.write(&Uint8Array::from(text.as_bytes()))).await.is_ok()
-    }
-
-    /// The last writer to let go ends the body.
-    pub async fn release(self: Rc<Self>) {
-        if let Some(Self(writer)) = Rc::into_inner(self) {
-            // It fails only if the reader has gone.
-            let _ = resolved(writer.close()).await;
-        }
     }
 }

@@ -91,7 +91,7 @@ pub async fn serve(visit: &Rc<Visit>) -> Result<Outgoing> {
     };
     let body = mcp::parse(&request.bytes().await?, &headers);
     match body {
-        Body::Single(message) => Ok(respond(visit, handle(visit, message).await?, framing)),
+        Body::Single(message) => respond(visit, handle(visit, message).await?, framing),
         Body::Batch(_) if framing == Framing::Json => Err(Problem::new(
             Code::NotAcceptable,
             format!("A batch needs `Accept` to allow {EVENT_STREAM}."),
@@ -129,21 +129,21 @@ fn cancel_key(visit: &Visit, id: &Value) -> Option<String> {
     )))
 }
 
-fn respond(visit: &Visit, handled: Handled, framing: Framing) -> Outgoing {
+fn respond(visit: &Visit, handled: Handled, framing: Framing) -> Result<Outgoing> {
     let whole = |body: String| {
         Outgoing::new(200, framing.content_type(), body).with("x-accel-buffering", "no")
     };
-    match handled {
+    Ok(match handled {
         Handled::Nothing => Outgoing::empty(202),
         Handled::Messages(messages) => whole(framing.frames(&messages)),
         Handled::Session(message, id) => whole(framing.frame(&message)).with(SESSION_HEADER, id),
         Handled::Error(id, error) => Outgoing::new(error.status, JSON, error.to_json(&id)),
         Handled::Blocked(call) => {
-            let (response, stream) = Outgoing::streamed(framing.content_type());
+            let (response, stream) = Outgoing::streamed(framing.content_type())?;
             visit.edge.spawn(call.deliver(stream, framing));
             response
         }
-    }
+    })
 }
 
 /// Revision 2025-03-26 only. Every response shares one stream, each sent as it is ready.
@@ -159,20 +159,17 @@ async fn serve_batch(visit: &Rc<Visit>, messages: Vec<Message>) -> Result<Outgoi
         }
     }
     if blocked.is_empty() {
-        return Ok(respond(
-            visit,
-            if ready.is_empty() { Handled::Nothing } else { Handled::Messages(ready) },
-            Framing::Events,
-        ));
+        let handled = if ready.is_empty() { Handled::Nothing } else { Handled::Messages(ready) };
+        return respond(visit, handled, Framing::Events);
     }
-    let (response, stream) = Outgoing::streamed(EVENT_STREAM);
+    let (response, stream) = Outgoing::streamed(EVENT_STREAM)?;
     visit.edge.spawn(async move {
         if !ready.is_empty() {
             stream.write(&Framing::Events.frames(&ready)).await;
         }
         let deliver = |call: Box<BlockedCall>| call.deliver(Rc::clone(&stream), Framing::Events);
         let calls = join_all(blocked.into_iter().map(deliver));
-        stream.release().await;
+        drop(stream);
         calls.await;
     });
     Ok(response)

@@ -86,10 +86,6 @@ async fn open(edge: &Edge, link: &Link, pass: Pass, version: u8) -> Result<WebSo
             "must be 1 to 32 of a-z, 0-9 and -",
         )));
     }
-    link.upgrade(
-        EVENTS_URL,
-        &EventsRequest { pass, version, since: query.since, session: query.session_id },
-        None,
-    )
-    .await
+    let request = EventsRequest { pass, version, since: query.since, session: query.session_id };
+    Ok(link.upgrade(EVENTS_URL, &request, None).await?.0)
 }

@@ -29,6 +29,27 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn encode(this: &TextEncoder, text: &JsValue) -> Vec<u8>;
 
+    /// A plain object for the runtime's constructors. A setter, unlike `Reflect.set`, has no name
+    /// to decode and look up each time.
+    #[wasm_bindgen(js_name = Object)]
+    pub type Options;
+    #[wasm_bindgen(constructor, js_class = Object)]
+    pub fn new() -> Options;
+    #[wasm_bindgen(method, setter)]
+    fn set_headers(this: &Options, headers: &web_sys::Headers);
+    #[wasm_bindgen(method, setter)]
+    pub fn set_method(this: &Options, method: &str);
+    #[wasm_bindgen(method, setter)]
+    pub fn set_body(this: &Options, body: &str);
+    #[wasm_bindgen(method, setter)]
+    pub fn set_status(this: &Options, status: u16);
+    #[wasm_bindgen(method, setter = webSocket)]
+    pub fn set_web_socket(this: &Options, socket: &WebSocket);
+    #[wasm_bindgen(method, setter)]
+    pub fn set_start(this: &Options, callback: &JsValue);
+    #[wasm_bindgen(method, setter = highWaterMark)]
+    pub fn set_high_water_mark(this: &Options, chunks: u32);
+
     pub type ExecutionContext;
     #[wasm_bindgen(method, js_name = waitUntil)]
     pub fn wait_until(this: &ExecutionContext, promise: &Promise);
@@ -70,6 +91,8 @@ extern "C" {
     pub fn web_socket(this: &Response) -> Option<WebSocket>;
 
     pub type ReadableStream;
+    #[wasm_bindgen(constructor, catch)]
+    pub fn new(source: &Options, strategy: &Options) -> Result<ReadableStream, JsValue>;
     #[wasm_bindgen(method, catch, js_name = getReader)]
     pub fn reader(this: &ReadableStream) -> Result<Reader, JsValue>;
     #[wasm_bindgen(method)]
@@ -78,21 +101,13 @@ extern "C" {
     #[wasm_bindgen(method, catch)]
     pub fn read(this: &Reader) -> Result<Promise, JsValue>;
 
-    pub type IdentityTransformStream;
-    #[wasm_bindgen(constructor)]
-    pub fn new() -> IdentityTransformStream;
-    #[wasm_bindgen(method, getter)]
-    pub fn readable(this: &IdentityTransformStream) -> JsValue;
-    #[wasm_bindgen(method, getter)]
-    pub fn writable(this: &IdentityTransformStream) -> WritableStream;
-    pub type WritableStream;
-    #[wasm_bindgen(method, js_name = getWriter)]
-    pub fn writer(this: &WritableStream) -> Writer;
-    pub type Writer;
+    pub type Controller;
     #[wasm_bindgen(method, catch)]
-    pub fn write(this: &Writer, chunk: &Uint8Array) -> Result<Promise, JsValue>;
+    pub fn enqueue(this: &Controller, chunk: &Uint8Array) -> Result<(), JsValue>;
     #[wasm_bindgen(method, catch)]
-    pub fn close(this: &Writer) -> Result<Promise, JsValue>;
+    pub fn close(this: &Controller) -> Result<(), JsValue>;
+    #[wasm_bindgen(method, getter, js_name = desiredSize)]
+    pub fn desired_size(this: &Controller) -> Option<f64>;
 
     #[derive(Clone)]
     pub type EventTarget;
@@ -185,4 +200,13 @@ extern "C" {
     pub fn body(this: &R2Object) -> JsValue;
     #[wasm_bindgen(method, catch, js_name = arrayBuffer)]
     pub fn array_buffer(this: &R2Object) -> Result<Promise, JsValue>;
+}
+
+impl Options {
+    pub fn with_headers(pairs: &[(&str, String)]) -> Result<Self, JsValue> {
+        let (options, headers) = (Self::new(), web_sys::Headers::new()?);
+        pairs.iter().try_for_each(|(name, value)| headers.append(name, value))?;
+        options.set_headers(&headers);
+        Ok(options)
+    }
 }

@@ -53,6 +53,10 @@ impl Mailbox {
         let _ = self.socket.send(frame);
     }
 
+    pub fn close(self, code: u16, reason: &str) {
+        let _ = self.socket.close(code, reason);
+    }
+
     pub async fn next(&mut self, until: Timestamp) -> Mail {
         let timer = set_timeout(self.listener.as_ref(), until.since(now()).max(0) as f64);
         let mail = self.queue.next().await.unwrap_or(Mail::Ended);

@@ -4,8 +4,12 @@ pub mod bindings;
 pub mod bucket;
 pub mod mailbox;
 
+use std::pin::pin;
+
+use futures_channel::oneshot;
+use futures_util::future::{Either, select};
 use loopback_protocol::{Problem, Timestamp};
-use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen::{JsCast, JsValue, closure::Closure};
 use worker::{
     js_sys::{Date, Error, JsString, Object, Promise, Reflect},
     wasm_bindgen_futures::JsFuture,
@@ -20,6 +24,22 @@ pub fn now() -> Timestamp {
 pub async fn sleep(ms: i64) {
     // A timer's promise cannot reject.
     let _ = JsFuture::from(bindings::wait(ms as f64)).await;
+}
+
+/// What `work` gives, unless it takes longer than `ms`.
+pub async fn within<T>(ms: i64, work: impl Future<Output = T>) -> Option<T> {
+    let (ring, rung) = oneshot::channel();
+    let on_timeout = Closure::once(move || {
+        let _ = ring.send(());
+    });
+    let timer = bindings::set_timeout(on_timeout.as_ref(), ms as f64);
+    let done = match select(pin!(work), rung).await {
+        Either::Left((done, _)) => Some(done),
+        Either::Right(_) => None,
+    };
+    // A timer left running would keep a space from hibernating.
+    bindings::clear_timeout(timer);
+    done
 }
 
 /// An exception from the runtime is our fault, or its own.

@@ -4,28 +4,26 @@
 mod outbox;
 mod panes;
 mod platform;
+mod upgrades;
 
 use std::rc::Rc;
 
-use base64::{Engine, engine::general_purpose::STANDARD};
+use futures_util::FutureExt;
 use loopback_protocol::Problem;
-use loopback_space::{Admission, Answer, Call, Command, Socket, from_json, to_json};
-use serde::de::DeserializeOwned;
+use loopback_space::{Answer, Call, Command, Socket, from_json, to_json};
 use wasm_bindgen::prelude::*;
-use worker::{
-    js_sys::{Array, Promise},
-    wasm_bindgen_futures::future_to_promise,
-};
+use worker::{js_sys::Promise, wasm_bindgen_futures::future_to_promise};
 
 use crate::{
     Result,
     http::{JSON, Outgoing},
-    link::{EVENTS_URL, NEXT_HEADER, UPGRADE_HEADER, WAIT_URL},
+    inline,
+    link::{CLOSED_WITH_MESSAGE, EVENTS_URL, NEXT_HEADER, WAIT_URL},
     runtime::{
         self,
-        bindings::{ObjectState, WebSocket, WebSocketPair, WebSocketRequestResponsePair},
+        bindings::{ObjectState, WebSocket},
         bucket::Files,
-        now, resolved, thrown,
+        now, resolved,
     },
     settings::Settings,
 };
@@ -58,17 +56,18 @@ impl Space {
     }
 
     pub fn fetch(&self, request: web_sys::Request) -> Result<JsValue, JsValue> {
-        let socket = match request.url().as_str() {
-            WAIT_URL => self.0.accept_wait(&request),
-            EVENTS_URL => self.0.accept_feed(&request),
+        match request.url().as_str() {
+            WAIT_URL => respond(self.0.accept_wait(&request.headers())),
+            EVENTS_URL => respond(self.0.accept_feed(&request.headers())),
             _ => {
                 let awake = Rc::clone(&self.0);
-                return Ok(
-                    future_to_promise(async move { respond(awake.call(&request).await) }).into()
-                );
+                let mut response = Box::pin(async move { respond(awake.call(&request).await) });
+                // Most calls wait for nothing, and so need no promise.
+                (&mut response)
+                    .now_or_never()
+                    .unwrap_or_else(|| Ok(future_to_promise(response).into()))
             }
-        };
-        respond(socket)
+        }
     }
 
     #[wasm_bindgen(js_name = webSocketMessage)]
@@ -80,13 +79,16 @@ impl Space {
     }
 
     #[wasm_bindgen(js_name = webSocketClose)]
-    pub fn socket_closed(&self, socket: JsValue) {
-        self.0.panes.notice(self.0.space.disconnected(now(), socket.unchecked_ref::<WebSocket>()));
+    pub fn socket_closed(&self, socket: JsValue, code: u16, reason: JsValue) {
+        if code == CLOSED_WITH_MESSAGE {
+            self.socket_message(socket.clone(), reason);
+        }
+        self.socket_gone(socket);
     }
 
     #[wasm_bindgen(js_name = webSocketError)]
-    pub fn socket_failed(&self, socket: JsValue) {
-        self.socket_closed(socket);
+    pub fn socket_gone(&self, socket: JsValue) {
+        self.0.panes.notice(self.0.space.disconnected(now(), socket.unchecked_ref::<WebSocket>()));
     }
 
     pub fn alarm(&self) -> Promise {
@@ -109,8 +111,10 @@ const ALARM_RETRY_MS: i64 = 30_000;
 
 impl Awake {
     async fn call(&self, request: &web_sys::Request) -> Result<Outgoing> {
-        let call: Call =
-            from_json(&runtime::text(&resolved(request.text()).await?).unwrap_or_default())?;
+        let call: Call = from_json(&match inline::read(&request.headers(), inline::REQUEST)? {
+            Some(json) => json,
+            None => runtime::text(&resolved(request.text()).await?).unwrap_or_default(),
+        })?;
         let deletes =
             matches!(call, Call::Gated(_, Command::Erase { .. } | Command::DeleteAsk { .. }));
         let answer = self.space.call(now(), call)?;
@@ -151,35 +155,6 @@ impl Awake {
             self.space.emptied(now(), &ids)?;
         }
     }
-
-    fn accept_wait(&self, request: &web_sys::Request) -> Result<Outgoing> {
-        self.accept(self.space.admit_wait(now(), upgrade_request(request)?)?)
-    }
-
-    fn accept_feed(&self, request: &web_sys::Request) -> Result<Outgoing> {
-        let mut admission = self.space.admit_feed(now(), upgrade_request(request)?)?;
-        self.panes.notice(admission.replaced.take());
-        // Answered by the runtime, so a ping does not wake the object.
-        self.state
-            .auto_respond(&WebSocketRequestResponsePair::new("ping", "pong"))
-            .map_err(thrown)?;
-        self.accept(admission)
-    }
-
-    fn accept(&self, admission: Admission) -> Result<Outgoing> {
-        let pair = WebSocketPair::new();
-        let (theirs, ours) = (pair.end(0), pair.end(1));
-        self.state
-            .accept_socket(&ours, &admission.tags.iter().map(JsValue::from).collect::<Array>())
-            .map_err(thrown)?;
-        self.space.connected(&ours, admission)?;
-        Ok(Outgoing::upgrade(theirs))
-    }
-}
-
-fn upgrade_request<T: DeserializeOwned>(request: &web_sys::Request) -> Result<T> {
-    let header = request.headers().get(UPGRADE_HEADER).map_err(thrown)?.unwrap_or_default();
-    from_json(&String::from_utf8_lossy(&STANDARD.decode(header).map_err(Problem::defect)?))
 }
 
 /// A problem goes back whole. The Worker decides what the client sees of it.

@@ -13,10 +13,10 @@ use worker::js_sys::Math;
 
 use crate::{
     Result,
-    link::{Failure, WAIT_URL},
+    link::{CLOSED_WITH_MESSAGE, Failure, WAIT_URL},
     runtime::{
         mailbox::{Mail, Mailbox},
-        now, sleep,
+        now, sleep, within,
     },
     visit::Visit,
 };
@@ -82,7 +82,8 @@ impl Line {
                     Mail::Timeout => Some(Heard::Silence),
                     Mail::Ended => self.failed(Problem::defect("the wait socket closed")),
                 },
-                None => self.connect(until).await,
+                // Boxed, or every waiting call would keep room for it.
+                None => Box::pin(self.connect(until)).await,
             };
             if let Some(heard) = heard {
                 return heard;
@@ -91,8 +92,19 @@ impl Line {
     }
 
     pub fn send(&self, message: &Message) {
-        if let (Some(mailbox), Ok(frame)) = (&self.mailbox, to_json(message)) {
-            mailbox.send(&frame);
+        to_json(message).iter().for_each(|frame| self.send_frame(frame));
+    }
+
+    /// Whether the client and the socket are both still there after this long.
+    pub async fn holds_for(&mut self, ms: i64) -> bool {
+        let Some(mailbox) = &mut self.mailbox else { return false };
+        matches!(mailbox.next(now().plus(ms)).await, Mail::Timeout)
+            && !self.visit.edge.request.is_gone()
+    }
+
+    pub fn end_with(self, message: &Message) {
+        if let (Some(mailbox), Ok(frame)) = (self.mailbox, to_json(message)) {
+            mailbox.close(CLOSED_WITH_MESSAGE, &frame);
         }
     }
 
@@ -108,9 +120,18 @@ impl Line {
             ask_ids: self.start.ask_ids(),
             cancel_key: self.cancel_key.clone(),
         };
-        let timeout_ms = (self.failures > 0).then_some(RECONNECT_TIMEOUT_MS);
-        let socket = match self.visit.link.upgrade(WAIT_URL, &request, timeout_ms).await {
-            Ok(socket) => socket,
+        let start = match self.start_frame() {
+            Ok(start) => start,
+            Err(problem) => return Some(Heard::Refused(problem)),
+        };
+        // An upgrade that is given up on may yet be accepted. So the move goes with it only when
+        // giving up ends the call, and with that the stray socket.
+        let is_first = self.failures == 0 && self.accepted.is_none();
+        let timeout_ms = if is_first { until.since(now()) } else { RECONNECT_TIMEOUT_MS };
+        let upgrade = self.visit.link.upgrade(WAIT_URL, &request, is_first.then_some(&start));
+        let late = || Err(Problem::defect("the space did not answer in time").into());
+        let (socket, answer) = match within(timeout_ms, upgrade).await.unwrap_or_else(late) {
+            Ok(upgraded) => upgraded,
             // Mid-wait, a space that fails to wake may well wake the next time.
             Err(Failure::Refused(problem))
                 if problem.code != Code::Defect || self.accepted.is_none() =>
@@ -124,7 +145,14 @@ impl Line {
             Ok(mailbox) => self.mailbox = Some(mailbox),
             Err(problem) => return self.failed(problem),
         }
-        self.send_start().err().map(Heard::Refused)
+        match answer {
+            Some(frame) => self.hear(&frame).await,
+            // If the space took the move but its answer was too long, it ignores this copy.
+            None => {
+                self.send_frame(&start);
+                None
+            }
+        }
     }
 
     async fn hear(&mut self, frame: &str) -> Option<Heard> {
@@ -134,7 +162,7 @@ impl Line {
                 sleep(BUSY_PAUSES_MS.get(self.busy_count).copied().unwrap_or_default()).await;
                 self.busy_count += 1;
                 self.start.insist = self.busy_count >= BUSY_PAUSES_MS.len();
-                self.send_start().err().map(Heard::Refused)
+                self.start_frame().map(|start| self.send_frame(&start)).err().map(Heard::Refused)
             }
             Event::Accepted(accepted) => {
                 self.start.action = Action::Resume(accepted.following.clone());
@@ -148,15 +176,17 @@ impl Line {
         }
     }
 
-    /// Sends `Message::Start` without giving up the copy that a new socket would need.
-    fn send_start(&self) -> Result<()> {
+    /// `Message::Start`, without giving up the copy that a new socket would need.
+    fn start_frame(&self) -> Result<String> {
         #[derive(serde::Serialize)]
         enum Borrowed<'a> {
             Start(&'a Start),
         }
-        let frame = to_json(&Borrowed::Start(&self.start))?;
-        self.mailbox.iter().for_each(|mailbox| mailbox.send(&frame));
-        Ok(())
+        to_json(&Borrowed::Start(&self.start))
+    }
+
+    fn send_frame(&self, frame: &str) {
+        self.mailbox.iter().for_each(|mailbox| mailbox.send(frame));
     }
 
     /// The jitter spreads out the thousands of waits that one restart cuts at once.

@@ -20,7 +20,7 @@ use crate::{
         Stream,
         guard::{host_of, is_loopback},
     },
-    runtime::{bindings::random_uuid, now, sleep},
+    runtime::{bindings::random_uuid, now},
     visit::Visit,
 };
 
@@ -30,10 +30,11 @@ const ACCEPT_MS_MIN: u32 = 10_000;
 const ACCEPT_MS_MAX: u32 = 45_000;
 /// A third of the reattach window.
 const TOUCH_INTERVAL_MS: i64 = 20 * MINUTE_MS;
-/// A client that has gone is noticed a round trip after a write. These are the waits for that: on
-/// loopback two turns of the event loop, and otherwise a slow link's round trip.
-const LOCAL_GRACE_MS: [i64; 2] = [1, 1];
-const REMOTE_GRACE_MS: [i64; 2] = [1, 250];
+/// A timer of no length fires once the runtime has written what it holds and polled its sockets.
+const ONE_TURN_MS: i64 = 0;
+/// A client that has gone is noticed a round trip after a write, and only if the body is still open.
+const LOCAL_GRACE_MS: i64 = 1;
+const REMOTE_GRACE_MS: i64 = 250;
 
 pub enum Ending {
     /// `unfinished` is what to follow next, if this is `pending` only because time ran out.
@@ -117,11 +118,12 @@ impl Waiter {
         encode: impl AsyncFnOnce(Ending) -> String,
     ) {
         let holding = self.write_ending(&stream, heartbeat, encode).await;
-        stream.release().await;
-        if let Some(line) = holding {
-            // A client discards a body that never ends, so the end must be out before this is.
-            sleep(1).await;
-            line.send(&Message::Confirm);
+        drop(stream);
+        // A client discards a body that never ends, so the end must be out before the confirmation.
+        if let Some(mut line) = holding
+            && line.holds_for(ONE_TURN_MS).await
+        {
+            line.end_with(&Message::Confirm);
         }
     }
 
@@ -154,10 +156,10 @@ impl Waiter {
             return None;
         }
         let local = is_loopback(host_of(edge.request.origin()));
-        for ms in if local { LOCAL_GRACE_MS } else { REMOTE_GRACE_MS } {
-            sleep(ms).await;
-        }
-        (!edge.request.is_gone()).then_some(self.line)
+        let grace_ms = if local { LOCAL_GRACE_MS } else { REMOTE_GRACE_MS };
+        // A hang-up that arrives in the same turn as the timer may be handled after it.
+        (self.line.holds_for(grace_ms).await && self.line.holds_for(ONE_TURN_MS).await)
+            .then_some(self.line)
     }
 
     async fn wait(&mut self, stream: &Stream, heartbeat: impl Fn(u32) -> String) -> Heard {
