@@ -63,6 +63,7 @@ impl Tx<'_> {
 
     fn store_change(&mut self, ask: &mut Loaded) -> Result<String> {
         self.update_record(&mut ask.record)?;
+        self.keep_words(ask);
         self.notify_changed(ask)?;
         let json = ask.to_json()?;
         self.news.push(News::Changed { record: ask.record.clone(), json: json.clone() });

@@ -1,5 +1,7 @@
 //! Waking a space: its migrations, and the few facts that it keeps in memory.
 
+use std::rc::Rc;
+
 use loopback_protocol::{Problem, Timestamp};
 
 use crate::{Platform, Result, params, tx::Tx};
@@ -20,6 +22,9 @@ pub struct Meta {
     pub last_closed_at: Timestamp,
     /// The counter up to which the search index is complete.
     pub indexed: i64,
+    /// By ask id, the words of changes that the index has yet to take in, so that it need not read
+    /// those asks again.
+    pub unindexed: Vec<Rc<(String, String)>>,
     /// Without any, a change to an ask skips the outbox.
     pub has_channels: bool,
     /// What the alarm is set to.
@@ -46,6 +51,7 @@ pub fn wake(platform: &dyn Platform) -> Result<Meta> {
         open_count,
         last_closed_at,
         indexed,
+        unindexed: Vec::new(),
         has_channels: row.flag(),
         alarm: None,
     })
@@ -86,6 +92,7 @@ impl Tx<'_> {
             "UPDATE space SET epoch = ?, counter = ?, open_count = ?",
             params![&self.meta.epoch, self.meta.counter, self.meta.open_count],
         )?;
+        self.meta.unindexed.clear();
         self.restart_feeds();
         Ok(())
     }

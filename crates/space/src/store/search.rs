@@ -3,6 +3,8 @@
 //! It is brought up to date in batches, and before every search. One FTS5 segment for many asks
 //! costs far fewer row writes than one for each change, and a search still never misses.
 
+use std::rc::Rc;
+
 use loopback_protocol::{Block, Entry, Point, Prompt, Reply};
 
 use super::{asks::select_asks, threads::Loaded};
@@ -19,6 +21,11 @@ impl Tx<'_> {
             self.catch_up()?;
         }
         Ok(())
+    }
+
+    /// Call with an ask that has just changed.
+    pub fn keep_words(&mut self, ask: &Loaded) {
+        self.meta.unindexed.push(Rc::new((ask.record.head.id.clone(), words(ask))));
     }
 
     /// The FTS5 expression for what someone typed, or `None` if they typed nothing.
@@ -46,8 +53,12 @@ impl Tx<'_> {
         let stale =
             self.records(select_asks!("changed > ?1 AND worded > ?1"), params![self.meta.indexed])?;
         let mut documents = Vec::new();
+        let kept = std::mem::take(&mut self.meta.unindexed);
         for record in stale {
-            documents.push((record.number, words(&self.load(record)?)));
+            documents.push(match kept.iter().rfind(|kept| kept.0 == record.head.id) {
+                Some(latest) => (record.number, latest.1.clone()),
+                None => (record.number, words(&self.load(record)?)),
+            });
         }
         // FTS5 starts a new segment whenever a rowid goes down.
         documents.sort_unstable_by_key(|(number, _)| *number);

@@ -44,6 +44,20 @@ fn used_review(rig: &Rig) -> (String, String) {
 }
 
 #[test]
+fn an_ask_that_is_deleted_and_imported_as_it_once_was_is_not_found_by_its_later_words() {
+    let rig = Rig::new();
+    let id = rig.open(review(json!({})));
+    let earlier = export(&rig).concat();
+    rig.reply(&id, json!({ "outcome": "approved", "note": "Splendid" }));
+    rig.get(Command::DeleteAsk { id });
+    import(&rig, &earlier).unwrap();
+    let found = |words: &str| {
+        ids(&rig.call(person(), Command::ListAsks(typed(json!({ "query": words })))).unwrap()).len()
+    };
+    assert_eq!((found("plan"), found("splendid")), (1, 0));
+}
+
+#[test]
 fn an_export_imports_to_the_same_export() {
     let (from, to) = (Rig::new(), other_space());
     let (_, picture) = used_review(&from);
