@@ -29,6 +29,8 @@ cpSync(join(import.meta.dirname, "../inbox/dist"), join(staging, "inbox"), { rec
 writeFileSync(join(staging, "wrangler.toml"), stringify(config));
 // The time is written down because npm resets the times of the files it packs.
 const vars = { ...(source.vars as TomlTable), LOOPBACK_BUILD: new Date().toISOString() };
-writeFileSync(join(staging, "wrangler.json"), `${JSON.stringify({ ...config, vars }, null, 2)}\n`);
+// On Cloudflare a page that skips the Worker is free. Here the router that decides so only slows every call.
+const assets = { ...config.assets, binding: "ASSETS", run_worker_first: true };
+writeFileSync(join(staging, "wrangler.json"), `${JSON.stringify({ ...config, vars, assets }, null, 2)}\n`);
 rmSync(outDir, { recursive: true, force: true });
 renameSync(staging, outDir);

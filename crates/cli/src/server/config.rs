@@ -15,6 +15,9 @@ use super::settings::Settings;
 use crate::files;
 use crate::home::Home;
 
+const R2_ENTRYPOINT: &str = "LocalR2";
+const R2_BLOBS: &str = "LOCAL_R2_BLOBS";
+
 /// Writes the configuration, and the folders it names, into `home`.
 pub fn write(home: &Home, bundle: &Bundle, settings: &Settings) -> Result<PathBuf> {
     let manifest = &bundle.manifest;
@@ -31,16 +34,15 @@ pub fn write(home: &Home, bundle: &Bundle, settings: &Settings) -> Result<PathBu
         services.extend([
             disk("r2-storage", &home.dir.join("files"))?,
             r#"(name = "r2-blobs", bucket = (path = "r2", localDisk = "r2-storage"))"#.to_owned(),
-            format!(
-                r#"(name = "r2", worker = (compatibilityDate = {}, modules = [(name = "r2.js", bundled = "/workerd/r2.js")], bindings = [(name = "BLOBS", service = "r2-blobs")]))"#,
-                text(&manifest.compatibility_date)
-            ),
         ]);
     }
     if let Some(assets) = &manifest.assets {
         services.push(asset_router(&bundle.dir, assets)?);
     }
-    let entry = if manifest.assets.is_some() { "assets" } else { "worker" };
+    // The router costs a request several percent of its time, even when it has nothing to decide.
+    let worker_first =
+        |assets: &Assets| assets.routing.get("run_worker_first") == Some(&Value::Bool(true));
+    let entry = if manifest.assets.as_ref().is_none_or(worker_first) { "worker" } else { "assets" };
     let config = format!(
         r#"# Written by `loopback start` each time it runs.
 using Workerd = import "/workerd/workerd.capnp";
@@ -72,8 +74,15 @@ fn worker(bundle: &Bundle, settings: &Settings) -> Result<String> {
     });
     let buckets = manifest.r2_buckets.iter().map(|bucket| {
         let props = text(json!({ "bucket": bucket.bucket_name }).to_string());
-        binding(&bucket.binding, format!(r#"r2Bucket = (name = "r2", props = (json = {props}))"#))
+        let service = format!(
+            r#"(name = "worker", entrypoint = "{R2_ENTRYPOINT}", props = (json = {props}))"#
+        );
+        binding(&bucket.binding, format!("r2Bucket = {service}"))
     });
+    let blobs = manifest
+        .r2_buckets
+        .first()
+        .map(|_| binding(R2_BLOBS, r#"service = "r2-blobs""#.to_owned()));
     let assets = manifest.assets.iter().filter_map(|assets| assets.binding.as_ref());
     let assets = assets.map(|name| {
         binding(name, r#"service = (name = "assets", entrypoint = "AssetWorker")"#.to_owned())
@@ -89,7 +98,14 @@ fn worker(bundle: &Bundle, settings: &Settings) -> Result<String> {
         text(&manifest.compatibility_date),
         list(manifest.compatibility_flags.iter().map(text)),
         list(modules(bundle)?),
-        list(from_environment.chain(vars).chain(namespaces).chain(buckets).chain(assets)),
+        list(
+            from_environment
+                .chain(vars)
+                .chain(namespaces)
+                .chain(buckets)
+                .chain(blobs)
+                .chain(assets)
+        ),
         list(classes),
     ))
 }
@@ -101,7 +117,8 @@ fn modules(bundle: &Bundle) -> Result<Vec<String>> {
         let name = text(path.file_name().unwrap_or_default().to_string_lossy());
         format!("(name = {name}, {kind} = embed {})", text(format!("/{}", path.display())))
     };
-    let mut modules = vec![module("esModule", main)];
+    let mut modules = if bundle.manifest.r2_buckets.is_empty() { vec![] } else { r2_modules(main) };
+    modules.push(module("esModule", main));
     let dir = bundle.dir.join(main.with_file_name(""));
     for entry in fs::read_dir(&dir).with_context(|| format!("cannot read {}", dir.display()))? {
         let path = main.with_file_name(entry?.file_name());
@@ -110,6 +127,22 @@ fn modules(bundle: &Bundle) -> Result<Vec<String>> {
         }
     }
     Ok(modules)
+}
+
+/// A main module that adds workerd's R2 service to the Worker's exports. In an isolate of its own, that service
+/// would add 8 ms to every start.
+fn r2_modules(main: &Path) -> Vec<String> {
+    let main = json!(format!("./{}", main.file_name().unwrap_or_default().to_string_lossy()));
+    let source = format!(
+        r#"export * from {main};
+export {{ default }} from {main};
+import r2 from "./loopback-r2.js";
+export const {R2_ENTRYPOINT} = {{ fetch: (request, env, context) => r2.fetch(request, {{ BLOBS: env.{R2_BLOBS} }}, context) }};"#
+    );
+    vec![
+        format!(r#"(name = "loopback-main.js", esModule = {})"#, text(source)),
+        r#"(name = "loopback-r2.js", bundled = "/workerd/r2.js")"#.to_owned(),
+    ]
 }
 
 fn asset_router(bundle_dir: &Path, assets: &Assets) -> Result<String> {
