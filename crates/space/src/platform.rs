@@ -55,6 +55,7 @@ pub enum Param<'a> {
 pub enum Cell {
     Null,
     Integer(i64),
+    /// Also a blob of UTF-8.
     Text(String),
 }
 

@@ -36,7 +36,9 @@ pub fn ask_json(head: &AskHead, prompt_json: &str, thread: &[EntryRecord]) -> Re
 
 impl Tx<'_> {
     pub fn load(&self, mut record: AskRecord) -> Result<Loaded> {
-        let row = self.first("SELECT json FROM prompts WHERE ask = ?", params![record.number])?;
+        // As text, the runtime would decode up to 256 KiB only for us to encode it again.
+        let sql = "SELECT CAST(json AS BLOB) FROM prompts WHERE ask = ?";
+        let row = self.first(sql, params![record.number])?;
         let prompt_json = row.map(|mut row| row.text()).unwrap_or_default();
         let (thread, whole) = self.thread(&record)?;
         let prompt =

@@ -131,6 +131,8 @@ extern "C" {
     pub fn accept(this: &WebSocket) -> Result<(), JsValue>;
     #[wasm_bindgen(method, catch)]
     pub fn send(this: &WebSocket, text: &str) -> Result<(), JsValue>;
+    #[wasm_bindgen(method, catch, js_name = send)]
+    pub fn send_bytes(this: &WebSocket, bytes: &Uint8Array) -> Result<(), JsValue>;
     #[wasm_bindgen(method, catch)]
     pub fn close(this: &WebSocket, code: u16, reason: &str) -> Result<(), JsValue>;
     #[wasm_bindgen(method, getter, js_name = bufferedAmount)]

@@ -4,6 +4,7 @@ use futures_channel::mpsc::{UnboundedReceiver, unbounded};
 use futures_util::StreamExt;
 use loopback_protocol::Timestamp;
 use wasm_bindgen::{JsCast, JsValue, closure::Closure};
+use worker::js_sys::Uint8Array;
 
 use super::{
     bindings::{Event, EventTarget, WebSocket, clear_timeout, set_timeout},
@@ -48,9 +49,9 @@ impl Mailbox {
         Ok(mailbox)
     }
 
-    /// A failure shows up as [`Mail::Ended`].
+    /// As bytes, which neither end need decode. A failure shows up as [`Mail::Ended`].
     pub fn send(&self, frame: &str) {
-        let _ = self.socket.send(frame);
+        let _ = self.socket.send_bytes(&Uint8Array::from(frame.as_bytes()));
     }
 
     pub fn close(self, code: u16, reason: &str) {

@@ -11,7 +11,7 @@ use futures_util::future::{Either, select};
 use loopback_protocol::{Problem, Timestamp};
 use wasm_bindgen::{JsCast, JsValue, closure::Closure};
 use worker::{
-    js_sys::{Date, Error, JsString, Object, Promise, Reflect},
+    js_sys::{ArrayBuffer, Date, Error, JsString, Object, Promise, Reflect, Uint8Array},
     wasm_bindgen_futures::JsFuture,
 };
 
@@ -55,13 +55,15 @@ pub async fn resolved(promise: Result<Promise, JsValue>) -> Result<JsValue> {
     JsFuture::from(promise.map_err(thrown)?).await.map_err(thrown)
 }
 
-/// Like `as_string`, whose glue copies a character at a time. That is the quicker way only for
-/// short text.
+/// A string, or UTF-8 in an `ArrayBuffer`, which is the cheapest way for long text to cross.
 pub fn text(value: &JsValue) -> Option<String> {
-    if value.dyn_ref::<JsString>()?.length() < 2048 {
-        return value.as_string();
-    }
-    String::from_utf8(bindings::TextEncoder::new().encode(value)).ok()
+    let bytes = match value.dyn_ref::<JsString>() {
+        // Its glue copies a character at a time, which is the quicker way only for short text.
+        Some(string) if string.length() < 2048 => return value.as_string(),
+        Some(_) => bindings::TextEncoder::new().encode(value),
+        None => Uint8Array::new(value.dyn_ref::<ArrayBuffer>()?).to_vec(),
+    };
+    String::from_utf8(bytes).ok()
 }
 
 /// A property, unless it is absent or null.

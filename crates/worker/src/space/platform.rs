@@ -43,6 +43,7 @@ impl Platform for DurableObject {
             .map_err(thrown)?;
         let cell = |value: JsValue| match value.as_f64() {
             Some(number) => Cell::Integer(number as i64),
+            None if value.is_null() => Cell::Null,
             None => runtime::text(&value).map_or(Cell::Null, Cell::Text),
         };
         Ok(rows

@@ -94,7 +94,10 @@ impl Native {
                 ValueRef::Integer(number) => Cell::Integer(number as f64 as i64),
                 ValueRef::Real(number) => Cell::Integer(number as i64),
                 ValueRef::Text(text) => Cell::Text(String::from_utf8_lossy(text).into()),
-                ValueRef::Null | ValueRef::Blob(_) => Cell::Null,
+                ValueRef::Blob(bytes) => {
+                    String::from_utf8(bytes.into()).map_or(Cell::Null, Cell::Text)
+                }
+                ValueRef::Null => Cell::Null,
             });
             Ok(Row::from(cells.collect::<Vec<_>>()))
         };
