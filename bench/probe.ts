@@ -3,7 +3,7 @@
 export type Counts = {
   workerRequests: number;
   spaceRequests: number;
-  /** Messages that a Space received on its sockets. */
+  /** Messages that a Space received on its sockets. A close counts as one. */
   spaceMessages: number;
   /** How often a Space was built, which is once more each time one wakes. */
   wakes: number;
@@ -49,6 +49,7 @@ export function probedSpace(Space: SpaceClass): SpaceClass {
   watch(Space.prototype, "fetch", () => counts.spaceRequests++);
   watch(Space.prototype, "alarm", () => counts.spaceRequests++);
   watch(Space.prototype, "webSocketMessage", () => counts.spaceMessages++);
+  watch(Space.prototype, "webSocketClose", () => counts.spaceMessages++);
   return new Proxy(Space, {
     construct(target, [state, env]) {
       counts.wakes++;

@@ -10,7 +10,7 @@ import { FLOOR, LOOPBACK, scratchFolder, serve } from "./server.ts";
 import { inParallel } from "./stats.ts";
 
 const SAMPLES_A_SECOND = 2000;
-const [sample, warmUp, asks] = process.argv[2] === "review" ? [LARGE_REVIEW, 150, 100] : [QUESTION, 1000, 300];
+const [sample, warmUp, asks] = process.argv[2] === "review" ? [LARGE_REVIEW, 150, 100] : [QUESTION, 1000, 720];
 
 /** A stack belongs to the first of these that its innermost telling frame matches. */
 const PLACES = Object.entries({
@@ -37,14 +37,26 @@ async function profile(bundle: string): Promise<Map<string, string[]>> {
   const client = await server.client().watch();
   await inParallel(warmUp, 8, () => client.wholeAsk(sample));
   const file = join(folder.path, "perf.data");
-  const options = ["record", "-qg", "-F", `${SAMPLES_A_SECOND}`, "-o", file, "-p", family(server.pid).join()];
+  const options = [
+    "record",
+    "-qg",
+    "--no-buildid-cache",
+    "-F",
+    `${SAMPLES_A_SECOND}`,
+    "-o",
+    file,
+    "-p",
+    family(server.pid).join(),
+  ];
   const perf = spawn("perf", options, { stdio: "inherit" });
   // perf gives no sign of having attached.
   await sleep(1000);
   await inParallel(asks, 1, () => client.wholeAsk(sample));
   perf.kill("SIGINT");
   await once(perf, "exit");
-  const stacks = execFileSync("perf", ["script", "-i", file, "-F", "ip,sym,dso"], { maxBuffer: 2 ** 29 });
+  const stacks = execFileSync("perf", ["script", "--no-inline", "-i", file, "-F", "ip,sym,dso"], {
+    maxBuffer: 2 ** 29,
+  });
   return Map.groupBy(stacks.toString().trim().split("\n\n"), placeOf);
 }
 
