@@ -138,15 +138,13 @@ pub struct Summary {
     pub closed_at: Option<Timestamp>,
 }
 
-/// `A` lets the server hold asks that it has already serialised.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "Snapshot")]
-pub struct Snapshot<A = Ask> {
+pub struct Snapshot {
     /// Newest first.
-    pub open: Vec<A>,
+    pub open: Vec<Ask>,
     /// The 50 latest closed.
-    pub recent: Vec<A>,
+    pub recent: Vec<Ask>,
     /// True when asks were left out to stay under 4 MiB.
     pub truncated: Option<bool>,
 }
@@ -154,9 +152,8 @@ pub struct Snapshot<A = Ask> {
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(rename = "AskPage")]
-pub struct AskPage<A = Ask> {
-    pub items: Vec<A>,
+pub struct AskPage {
+    pub items: Vec<Ask>,
     /// Pass as `before` for the next page.
     pub next_before: Option<Timestamp>,
 }

@@ -19,14 +19,13 @@ pub struct EventTicket {
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type")]
-#[schemars(rename = "FrameV1")]
-pub enum FrameV1<A = Ask> {
+pub enum FrameV1 {
     #[serde(rename = "snapshot")]
-    Snapshot { snapshot: Snapshot<A> },
+    Snapshot { snapshot: Snapshot },
     #[serde(rename = "ask.opened")]
-    Opened { ask: A },
+    Opened { ask: Ask },
     #[serde(rename = "ask.updated")]
-    Updated { ask: A },
+    Updated { ask: Ask },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

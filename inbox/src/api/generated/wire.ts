@@ -1008,8 +1008,6 @@ export interface EventTicket {
   ticket: string;
 }
 /**
- * `A` lets the server hold asks that it has already serialised.
- *
  * This interface was referenced by `Wire`'s JSON-Schema
  * via the `definition` "Snapshot".
  */
