@@ -132,7 +132,8 @@ impl Walk {
         let Value::Array(items) = value else { return path.refuse("must be a list") };
         let count = items.len();
         if let Some(min) = bound(schema, "minItems").filter(|&min| count < min) {
-            return path.refuse(format!("has {count} items and needs at least {min}"));
+            let items = if count == 1 { "item" } else { "items" };
+            return path.refuse(format!("has {count} {items} and needs at least {min}"));
         }
         if let Some(max) = bound(schema, "maxItems").filter(|&max| count > max) {
             return path.refuse(format!("has {count} items and may have at most {max}"));

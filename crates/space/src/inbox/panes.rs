@@ -104,7 +104,12 @@ impl Tx<'_> {
         let Some((socket, feed)) =
             panes.find(|(_, feed)| session.is_none() || feed.session.as_deref() == session)
         else {
-            let message = "No inbox tab is open under that `session`. List the open ones, or give the person a link.";
+            let message = match session {
+                Some(_) => {
+                    "No inbox tab is open under that `session`. List the open ones, or give the person a link."
+                }
+                None => "No inbox tab is open. Give the person a link.",
+            };
             return Err(Problem::new(Code::PaneNotFound, message));
         };
         let command_id = self.new_id()?;

@@ -147,7 +147,11 @@ fn a_pane_takes_its_own_persons_commands_and_hides_other_peoples_asks() {
         rig.answer(Call::Gated(pass, Command::Pane { session: None, command }))
     };
     refused(show(agent(), &foreign), Code::NotFound, text(&foreign));
-    refused(show(pass("bea", Level::Agent), &foreign), Code::PaneNotFound, "session");
+    refused(
+        show(pass("bea", Level::Agent), &foreign),
+        Code::PaneNotFound,
+        "Give the person a link",
+    );
     let Ok(Answer::Pane(wait)) = show(agent(), &json!(own)) else { panic!() };
     let frame = newer.drain().remove(0);
     assert_eq!((&frame["id"], &frame["by"]), (&json!(wait.command_id), &json!("ada")));
