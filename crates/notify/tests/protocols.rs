@@ -153,3 +153,16 @@ fn a_question_that_is_cut_short_has_no_buttons() {
     let long = words(&"Ship it? ".repeat(100));
     assert!(long.body.ends_with('…') && long.choices.is_empty());
 }
+
+#[test]
+fn a_question_about_code_that_the_notification_cannot_show_has_no_buttons() {
+    let buttons = |context: &str| {
+        let mut prompt = question("Allow `Bash`?", "Allow");
+        if let Prompt::Question(question) = &mut prompt {
+            question.context = Some(context.into());
+        }
+        let turn = Turn { project: None, agent: None, prompt: &prompt, answer: None };
+        wording::one_ask(&turn, false).choices.len()
+    };
+    assert_eq!((buttons("The tests pass."), buttons("```\nrm -r build\n```")), (3, 0));
+}
