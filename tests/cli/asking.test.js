@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
 import {
@@ -66,7 +68,7 @@ test("silence is never success", async () => {
   assert.equal((await withdrawn.done).code, 7);
 
   const superseded = await begin("review", [], { input: DIFF });
-  await begin("review", ["--revises", superseded.ask.id], { input: DIFF });
+  await begin("review", ["--revises", superseded.ask.id.slice(0, 8)], { input: DIFF });
   assert.equal((await superseded.done).code, 8);
 });
 
@@ -81,6 +83,22 @@ test("an interrupted ask is withdrawn, unless a key lets a later run pick it up"
   await keyed.done;
   await user.ok(["reply", keyed.ask.id, "Go", "ahead"]);
   assert.equal(await user.ok(["ask", keyed.words, "--key", "build-7"]), "Go ahead\n");
+});
+
+test("a wait outlasts a proxy's 404, and does not hammer a server that has no room for it", async (t) => {
+  const [askId, url] = ["00000000-0000-4000-8000-000000000000", "https://inbox.test"];
+  const pending = { askId, state: "pending", status: "awaiting_human", reply: null, turn: 0, url, message: "" };
+  const replied = { ...pending, state: "replied", status: "closed", reply: { outcome: "answered", selected: ["Yes"] } };
+  const [script, times] = [[pending, undefined, pending, replied], []];
+  const proxy = createServer((_, response) => {
+    const body = script[times.push(performance.now()) - 1];
+    response.writeHead(body ? 200 : 404).end(body ? JSON.stringify(body) : "Tunnel not found");
+  }).listen(0, "127.0.0.1");
+  t.after(() => proxy.close());
+  await once(proxy, "listening");
+  const env = { LOOPBACK_URL: `http://127.0.0.1:${proxy.address().port}`, LOOPBACK_TOKEN: "any" };
+  assert.equal(await user.ok(["ask", "Deploy?"], { env }), "Yes\n");
+  assert.ok(times[3] - times[0] >= 1900);
 });
 
 test("review reads a diff however a shell saved it, and files by their kind", async () => {

@@ -11,8 +11,10 @@ import {
   ok,
   question,
   RED,
+  readAsk,
   reply,
   resultOf,
+  sleep,
   until,
 } from "../support/index.js";
 import { newUser } from "./support.js";
@@ -86,4 +88,21 @@ test("bad lines and refusals come back as JSON-RPC errors, and the bridge carrie
   const [, refused] = await answers({ LOOPBACK_URL: user.url, LOOPBACK_TOKEN: "wrong" });
   assert.equal(refused.id, 1);
   assert.match(refused.error.message, /auth\.unauthorized/);
+});
+
+test("a reply that comes just after the bridge's client has died waits for the next call", async (t) => {
+  const user = newUser(t);
+  await user.start();
+  const input = question();
+  const bridge = user.begin(["mcp"], { input: null });
+  const params = { name: "ask_question", arguments: input };
+  bridge.child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params })}\n`);
+  const { id } = await user.waitingAsk(input.question);
+  bridge.child.stdout.destroy();
+  bridge.child.stdin.end();
+  await Promise.race([bridge.done, sleep(1500)]);
+  await reply(user.api, id);
+  await bridge.done;
+  await until(async () => ok(await user.api.get("/activity")).waits === 0, "the call to end");
+  assert.equal((await readAsk(user.api, id)).thread[0].deliveredAt, undefined);
 });

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { parse as parseToml } from "smol-toml";
 import { ok, rest } from "../support/index.js";
-import { sharedUser, succeeded } from "./support.js";
+import { newUser, sharedUser, succeeded } from "./support.js";
 
 const user = sharedUser();
 const VSCODE = process.platform === "darwin" ? "Library/Application Support" : ".config";
@@ -157,4 +157,15 @@ test("a file that git would commit gets the bridge and no token, through its lin
   user.write("dotfiles/.gitignore", "mcp.json");
   await user.ok(["connect", "cursor"]);
   assert.deepEqual(Object.keys(parsed(CURSOR).mcpServers.loopback).sort(), ["headers", "url"]);
+});
+
+test("printing the settings for another server leaves a connected bridge where it is", async (t) => {
+  const [here, elsewhere] = [newUser(t), newUser(t)];
+  await Promise.all([here.start(), elsewhere.start()]);
+  await here.ok(["connect", "codex", "--stdio"]);
+  const kept = here.read("state/credentials/codex.json");
+  const env = { LOOPBACK_URL: elsewhere.url, LOOPBACK_TOKEN: elsewhere.token };
+  assert.ok((await here.ok(["connect", "codex", "--print"], { env })).includes(elsewhere.url));
+  await here.fails(["connect", "codex", "--print", "--stdio"], /another server/, { env });
+  assert.equal(here.read("state/credentials/codex.json"), kept);
 });

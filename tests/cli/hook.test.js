@@ -4,6 +4,7 @@ import {
   APPROVED,
   askWhen,
   DISMISSED,
+  delivered,
   followUp,
   ok,
   openAsk,
@@ -84,6 +85,21 @@ test("the tool's input is shown whole, as data that cannot leave its fence", asy
   const { prompt } = await user.waitingAsk(marker);
   assert.ok(prompt.context.includes(`\`\`\`\`\n${command.replace("\x1b", "\\u001b")}\n\`\`\`\``), prompt.context);
   hook.child.kill();
+});
+
+test("asking back on one built-in question keeps the answers given to the others", async () => {
+  const questions = ["Walls?", "Doors?", "Floor?"].map((words) => ({ question: unique(words) }));
+  const hook = fire(permission({ tool_name: "AskUserQuestion", tool_input: { questions } }));
+  const [walls, doors, floor] = await Promise.all(questions.map(({ question }) => user.waitingAsk(question)));
+  await reply(user.api, doors.id, { outcome: "answered", selected: [], text: "Green" });
+  await delivered(user.api, doors.id);
+  await reply(user.api, walls.id, followUp("Which room?"));
+  const { behavior, message } = (await outputOf(hook)).decision;
+  assert.deepEqual(
+    [behavior, message.split("\n").slice(1)],
+    ["deny", ["Which room?", `They have already answered "${questions[1].question}": "Green"`]],
+  );
+  await askWhen(user.api, floor.id, ({ closedReason }) => closedReason === "withdrawn");
 });
 
 test("built-in questions come back as answers", async () => {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -9,11 +10,14 @@ use loopback_protocol::{AgentReply, Kind, WaitState};
 use serde_json::{Map, Value, json};
 use ureq::http::Method;
 
+use crate::api::{Api, refused_with};
 use crate::secret;
-use crate::target::Target;
+use crate::target::{Target, is_passing};
 
 /// Short enough for any proxy's limit on one request.
 const WAIT_SECONDS: u32 = 50;
+/// A server with no room for another waiting call answers `pending` at once.
+const SHORTEST_ROUND: Duration = Duration::from_secs(2);
 
 /// An ask that has not been sent. It always has a key, so sending it twice makes one ask.
 pub struct Opening {
@@ -56,8 +60,18 @@ pub fn wait(
     deadline: Option<Instant>,
 ) -> Result<AgentReply> {
     let body = json!({ "askIds": [result.ask_id], "waitSeconds": WAIT_SECONDS });
+    // The ask is known to be there, so whatever answers in the server's place is a proxy that has lost it.
+    let collect = |api: &Api| {
+        api.post("/agent/waits", &body).map_err(|error| match refused_with(&error) {
+            None if !is_passing(&error) => api.unreachable(error),
+            _ => error,
+        })
+    };
+    let mut next_round = Instant::now();
     while result.state == WaitState::Pending {
-        result = target.persist(deadline, |api| api.post("/agent/waits", &body))?;
+        thread::sleep(next_round.saturating_duration_since(Instant::now()));
+        next_round = Instant::now() + SHORTEST_ROUND;
+        result = target.persist(deadline, collect)?;
     }
     Ok(result)
 }

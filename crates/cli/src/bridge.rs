@@ -6,10 +6,11 @@ use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Write};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use loopback_protocol::{Tool, limits::REATTACH_WINDOW_MS};
 use serde_json::{Value, json};
 use ureq::http::Method;
 
@@ -25,6 +26,8 @@ const INTERNAL_ERROR: i32 = -32603;
 const QUICK_PATIENCE: Duration = Duration::from_secs(10);
 /// How long requests under way may still answer once the client has closed its end.
 const LINGER: Duration = Duration::from_secs(2);
+/// Half the server's window, which may count from well before the stream broke.
+const LONGEST_REJOIN: Duration = Duration::from_millis(REATTACH_WINDOW_MS as u64 / 2);
 
 struct Bridge {
     target: Target,
@@ -40,9 +43,24 @@ struct Bridge {
 struct Call<'a> {
     message: &'a Value,
     hangup: &'a Hangup,
-    /// Whether the server has ever started to answer.
-    accepted: bool,
+    /// When the server last said anything, by the clock that goes on while a laptop sleeps.
+    heard_at: Option<SystemTime>,
     progress: u64,
+}
+
+impl Call<'_> {
+    /// Whether sending it again could open a second ask, and leave the first one's answer unread.
+    fn is_too_late_to_rejoin(&self) -> bool {
+        let opens = matches!(
+            text_at(self.message, "/params/name").and_then(Tool::named),
+            Some(Tool::AskQuestion | Tool::RequestReview | Tool::SendBriefing)
+        );
+        let names_its_ask = ["/params/arguments/key", "/params/requestState"]
+            .iter()
+            .any(|pointer| text_at(self.message, pointer).is_some_and(|text| !text.is_empty()));
+        let silence = self.heard_at.and_then(|at| at.elapsed().ok()).unwrap_or_default();
+        opens && !names_its_ask && silence > LONGEST_REJOIN
+    }
 }
 
 /// Relays until standard input ends.
@@ -68,7 +86,10 @@ pub fn run(target: Target, wait_seconds: Option<u32>) -> Result<()> {
     }
     let deadline = Instant::now() + LINGER;
     while !locked(&bridge.calls).is_empty() && Instant::now() < deadline {
-        thread::sleep(Duration::from_millis(10));
+        // A reply taken for a client that has died would count as delivered.
+        if terminal::reader_leaves_within(Duration::from_millis(10)) {
+            break;
+        }
     }
     Ok(())
 }
@@ -98,14 +119,14 @@ impl Bridge {
     }
 
     fn relay(&self, message: &Value, hangup: &Hangup) {
-        let mut call = Call { message, hangup, accepted: false, progress: 0 };
+        let mut call = Call { message, hangup, heard_at: None, progress: 0 };
         let outcome = self.agent().and_then(|agent| {
             // A notification is no reason to start a server.
             let api = if message.get("id").is_some() { agent.api() } else { agent.running_api() }?;
             match self.attempt(&api, &mut call) {
                 Err(error)
                     if is_passing(&error)
-                        && (call.accepted || agent.remote.is_none())
+                        && (call.heard_at.is_some() || agent.remote.is_none())
                         && message.get("id").is_some() =>
                 {
                     let deadline = (!is_call(message)).then(|| Instant::now() + QUICK_PATIENCE);
@@ -140,6 +161,11 @@ impl Bridge {
         if call.hangup.is_pulled() {
             return Ok(());
         }
+        ensure!(
+            !call.is_too_late_to_rejoin(),
+            "the connection was down for too long to rejoin this ask, and the person may have answered it. \
+             Find it with list_asks, then call wait_for_reply."
+        );
         let api = api.with_hangup(call.hangup);
         let request = self
             .headers(call.message)
@@ -156,7 +182,7 @@ impl Bridge {
         if status == 202 {
             return Ok(());
         }
-        call.accepted = true;
+        call.heard_at = Some(SystemTime::now());
         if let Some(id) = response.headers().get("Mcp-Session-Id").and_then(|id| id.to_str().ok()) {
             locked(&self.session).push(("Mcp-Session-Id", id.to_owned()));
         }
@@ -171,6 +197,7 @@ impl Bridge {
         let mut answered = false;
         // The stream is read to its end, since that is what tells the server that the reply was delivered.
         for line in BufReader::new(response.body_mut().as_reader()).lines().map_while(Result::ok) {
+            call.heard_at = Some(SystemTime::now());
             if let Some(event) =
                 line.strip_prefix("data:").and_then(|data| serde_json::from_str(data).ok())
             {
@@ -255,4 +282,23 @@ fn emit(message: &Value) {
 
 fn emit_error(id: &Value, code: i32, message: &str) {
     emit(&json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } }));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_opening_without_a_key_stops_rejoining_after_a_long_silence() {
+        let too_late = |minutes: u64, name: &str, arguments: Value| {
+            let message = json!({ "params": { "name": name, "arguments": arguments } });
+            let heard_at = Some(SystemTime::now() - Duration::from_secs(60 * minutes));
+            Call { message: &message, hangup: &Hangup::default(), heard_at, progress: 0 }
+                .is_too_late_to_rejoin()
+        };
+        assert!(too_late(120, "ask_question", json!({ "key": null })));
+        assert!(!too_late(20, "ask_question", json!({})));
+        assert!(!too_late(120, "request_review", json!({ "key": "deploy-7" })));
+        assert!(!too_late(120, "wait_for_reply", json!({})));
+    }
 }

@@ -2,8 +2,10 @@
 
 use std::fmt::Display;
 use std::io::Write;
+use std::time::Duration;
 
 use anyhow::Result;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::Serialize;
 
 /// Prints a line of results.
@@ -64,6 +66,13 @@ pub fn printable(text: &str) -> String {
         }
     }
     shown
+}
+
+/// Waits this long, unless whatever reads standard output has closed it.
+pub fn reader_leaves_within(pause: Duration) -> bool {
+    let timeout = Timespec::try_from(pause).unwrap_or_default();
+    poll(&mut [PollFd::new(&std::io::stdout(), PollFlags::empty())], Some(&timeout))
+        .is_ok_and(|ready| ready > 0)
 }
 
 #[cfg(test)]

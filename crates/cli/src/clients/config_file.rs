@@ -105,6 +105,12 @@ impl ConfigFile {
         }
         write!(staged, "{}{text}", self.mark)?;
         staged.as_file().sync_all()?;
+        // The client may be running, and writes this file too.
+        let current = files::read_if_present(&self.path)?.unwrap_or_default();
+        ensure!(
+            current.trim_start_matches(BYTE_ORDER_MARK) == self.text,
+            "another program changed it just now; run this again"
+        );
         staged.persist(&self.path)?;
         Ok(true)
     }
@@ -153,4 +159,21 @@ fn slot<'a>(parent: &'a mut Value, key: &str, empty: Value) -> Result<&'a mut Va
 
 fn untouched(path: &Path) -> String {
     format!("{} was left as it is", path.display())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_another_program_wrote_meanwhile_is_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("settings.json");
+        fs::write(&path, "{}").unwrap();
+        let mut file = ConfigFile::open(&path).unwrap();
+        file.data = json!({ "ours": 1 });
+        fs::write(&path, r#"{"theirs": 2}"#).unwrap();
+        assert!(format!("{:#}", file.save(false).unwrap_err()).contains("run this again"));
+        assert_eq!(fs::read_to_string(&path).unwrap(), r#"{"theirs": 2}"#);
+    }
 }

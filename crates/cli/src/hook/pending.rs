@@ -3,6 +3,7 @@
 //! When the terminal says no, Claude Code signals the waiting hook. When it says yes, the hook is told nothing. So each
 //! waiting hook keeps a marker file, and the hook that runs after the tool, the turn or the session removes it.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,7 +13,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use loopback_protocol::{AgentReply, Reply};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
@@ -21,10 +21,13 @@ use super::{Event, TIMEOUT_SECONDS};
 use crate::asking::{self, Opening};
 use crate::home::Home;
 use crate::target::Target;
-use crate::terminal::shortened;
+use crate::terminal::{reader_leaves_within, shortened};
 use crate::{files, secret};
 
-const POLL: Timespec = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
+const POLL: Duration = Duration::from_millis(100);
+
+/// By the place of the ask that each answers.
+pub type Replies = BTreeMap<usize, Reply>;
 
 pub struct Pending<'a> {
     event: &'a Event,
@@ -44,15 +47,16 @@ impl<'a> Pending<'a> {
         Ok(Self { event, marker, signalled })
     }
 
-    /// The person's reply to each of `openings`, or nothing if any of them ends otherwise. None is left open.
-    pub fn ask(&self, target: &Target, openings: Vec<Opening>) -> Result<Option<Vec<Reply>>> {
+    /// The person's replies to `openings`: all of them, or those given before they asked back. Nothing if an ask ends
+    /// otherwise. None is left open.
+    pub fn ask(&self, target: &Target, openings: Vec<Opening>) -> Result<Option<Replies>> {
         let mut opened = Vec::new();
         let outcome = self
             .open(target, openings, &mut opened)
             .and_then(|()| self.wait(target, opened.clone()));
         let reason = match &outcome {
             Ok(Some(replies))
-                if !replies.iter().any(|reply| matches!(reply, Reply::FollowUp { .. })) =>
+                if !replies.values().any(|reply| matches!(reply, Reply::FollowUp { .. })) =>
             {
                 return outcome;
             }
@@ -85,7 +89,7 @@ impl<'a> Pending<'a> {
         Ok(())
     }
 
-    fn wait(&self, target: &Target, opened: Vec<AgentReply>) -> Result<Option<Vec<Reply>>> {
+    fn wait(&self, target: &Target, opened: Vec<AgentReply>) -> Result<Option<Replies>> {
         let deadline = Instant::now() + Duration::from_secs(TIMEOUT_SECONDS.into());
         let mut waiters: Vec<_> = opened
             .into_iter()
@@ -95,8 +99,8 @@ impl<'a> Pending<'a> {
                 thread::spawn(move || (place, asking::wait(&target, ask, Some(deadline))))
             })
             .collect();
-        let mut replies = Vec::new();
-        while !waiters.is_empty() {
+        let (mut replies, mut asked_back) = (Replies::new(), false);
+        while !waiters.is_empty() && !asked_back {
             if self.pause_finds_it_over() {
                 return Ok(None);
             }
@@ -104,21 +108,21 @@ impl<'a> Pending<'a> {
                 let (place, result) = waiter.join().map_err(|_| anyhow!("a wait failed"))?;
                 match result?.reply {
                     None | Some(Reply::Dismissed {}) => return Ok(None),
-                    Some(reply @ Reply::FollowUp { .. }) => return Ok(Some(vec![reply])),
-                    Some(reply) => replies.push((place, reply)),
+                    Some(reply) => {
+                        asked_back |= matches!(reply, Reply::FollowUp { .. });
+                        replies.insert(place, reply);
+                    }
                 }
             }
         }
-        replies.sort_by_key(|(place, _)| *place);
-        Ok(Some(replies.into_iter().map(|(_, reply)| reply).collect()))
+        Ok(Some(replies))
     }
 
     /// Pauses briefly, then says whether the prompt has gone. A closed output means that Claude Code itself has.
     fn pause_finds_it_over(&self) -> bool {
-        let stdout = std::io::stdout();
-        let reader_gone = poll(&mut [PollFd::new(&stdout, PollFlags::empty())], Some(&POLL))
-            .is_ok_and(|ready| ready > 0);
-        reader_gone || self.signalled.load(Ordering::Relaxed) || !self.marker.exists()
+        reader_leaves_within(POLL)
+            || self.signalled.load(Ordering::Relaxed)
+            || !self.marker.exists()
     }
 }
 

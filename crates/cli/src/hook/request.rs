@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::Event;
+use super::pending::Replies;
 use crate::asking::Opening;
 use crate::clients::merge;
 use crate::render;
@@ -85,15 +86,15 @@ impl<'a> Request<'a> {
     }
 
     /// Nothing is allowed unless the person chose just that.
-    pub fn decision(&self, replies: &[Reply]) -> Option<Decision> {
-        let deny = |lead: &str, reply| {
+    pub fn decision(&self, replies: &Replies) -> Option<Decision> {
+        if replies.values().any(|reply| matches!(reply, Reply::FollowUp { .. })) {
+            return Some(Decision::Deny(self.asked_back(replies)));
+        }
+        let deny = |lead: &str, reply: &Reply| {
             Some(Decision::Deny(format!("{lead}\n{}", render::reply(reply).join("\n"))))
         };
         let allow = |input, permissions| Some(Decision::Allow { input, permissions });
-        match (&self.subject, replies) {
-            (_, [reply @ Reply::FollowUp { .. }]) => {
-                deny("The user has not decided, and first asks:", reply)
-            }
+        match (&self.subject, Vec::from_iter(replies.values()).as_slice()) {
             (Subject::Permission, [reply @ Reply::Answered { selected, .. }]) => {
                 // An allow cannot carry words, and "Allow, but not on production" must not lose its condition.
                 let has_words = render::reply(reply)
@@ -136,6 +137,21 @@ impl<'a> Request<'a> {
             }
             _ => None,
         }
+    }
+
+    /// The person's question, and whatever they had answered by then, so that they are not asked that again.
+    fn asked_back(&self, replies: &Replies) -> String {
+        let (asked, answered): (Vec<_>, Vec<_>) =
+            replies.iter().partition(|(_, reply)| matches!(reply, Reply::FollowUp { .. }));
+        let mut lines = vec!["The user has not decided, and first asks:".to_owned()];
+        lines.extend(asked.into_iter().flat_map(|(_, reply)| render::reply(reply)));
+        if let Subject::Questions(questions) = &self.subject {
+            lines.extend(answered.into_iter().filter_map(|(place, reply)| {
+                let (question, answer) = questions.get(*place)?.answer(reply);
+                Some(format!("They have already answered {}: {answer}", json!(question)))
+            }));
+        }
+        lines.join("\n")
     }
 
     /// The whole input is shown, never a part of it: an ask that is too large is refused, and left to the terminal.

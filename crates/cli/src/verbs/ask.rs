@@ -9,9 +9,10 @@ use clap::Args;
 use loopback_protocol::limits::CONTENT_BYTES_MAX;
 use loopback_protocol::{AgentReply, Block, Kind, Outcome, Reply, WaitState};
 use serde_json::json;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
+use super::inbox::resolve_id;
 use crate::asking::{self, Opening};
 use crate::home::Home;
 use crate::target::Target;
@@ -119,7 +120,9 @@ impl Review {
                 .map(|path| read_block(Some(path.as_path()).filter(|path| *path != "-")))
                 .collect::<Result<_>>()?
         };
-        let fields = json!({ "title": self.title, "summary": self.summary, "revises": self.revises, "content": content });
+        let resolve = |ask: String| resolve_id(&Target::from_environment(home)?.api()?, &ask);
+        let revises = self.revises.filter(|ask| !ask.trim().is_empty()).map(resolve).transpose()?;
+        let fields = json!({ "title": self.title, "summary": self.summary, "revises": revises, "content": content });
         self.waiting.run(home, Opening::new(Kind::Review, fields)?)
     }
 }
@@ -134,7 +137,7 @@ impl Waiting {
         };
         let opening = opening.with(json!({ "project": project, "agent": self.agent, "key": self.key, "expiresInSeconds": self.timeout }));
         // With a key, a later run can pick the ask up again. Without one, nobody would ever read its answer.
-        let signals = self.key.is_none().then(|| Signals::new([SIGINT, SIGTERM])).transpose()?;
+        let signals = self.key.is_none().then(|| Signals::new(interruptions())).transpose()?;
         let opened = opening.send(&target, OPENING_PATIENCE)?;
         if let Some(signals) = signals {
             withdraw_on(signals, target.clone(), opened.ask_id.clone());
@@ -163,6 +166,11 @@ impl Waiting {
         }
         Ok(exit_code(&result).into())
     }
+}
+
+/// A hang-up counts only at a terminal. `nohup` takes the terminal away, and means it to be ignored.
+fn interruptions() -> impl Iterator<Item = i32> {
+    [SIGINT, SIGTERM].into_iter().chain(std::io::stderr().is_terminal().then_some(SIGHUP))
 }
 
 fn withdraw_on(mut signals: Signals, target: Target, ask_id: String) {

@@ -1,7 +1,8 @@
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
+use loopback_protocol::Level;
 use serde_json::{Value, json};
 
 use crate::clients::{
@@ -160,7 +161,18 @@ impl Connect {
         let target = Target::from_environment(home)?;
         let api = target.api()?;
         let name = self.client.name();
-        let token = credentials::obtain(&target, &api, &name)?;
+        // An installed bridge goes wherever the kept credential does, and printing must not move it.
+        let kept_elsewhere =
+            credentials::target(home, &name)?.is_some_and(|kept| kept.remote != target.remote);
+        let token = if self.print && kept_elsewhere {
+            ensure!(
+                !stdio,
+                "{name} is connected to another server; connect it without --print, or --remove it first"
+            );
+            credentials::mint(&api, &name, Level::Agent)?.token
+        } else {
+            credentials::obtain(&target, &api, &name)?
+        };
         if !stdio {
             return Ok(Transport::Http { url: format!("{}/mcp", api.origin), token });
         }
