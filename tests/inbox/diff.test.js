@@ -11,6 +11,7 @@ const SIGNS = { add: "+", del: "-", context: " " };
 const drawn = ({ lines }) =>
   lines.filter(({ kind }) => kind in SIGNS).map((line) => `${line.new ?? line.old}${SIGNS[line.kind]}${line.text}`);
 const changes = (file) => drawn(file).filter((line) => /^\d+[-+]/.test(line));
+const asWritten = ({ raw, lines }) => raw && lines.map(({ text }) => text).join("\n");
 const remarks = ({ lines }) => lines.filter(({ kind }) => kind === "remark").map(({ text }) => text);
 
 const CLEAN = diffOf("a.ts") + diffOf("dir/b c.ts");
@@ -48,14 +49,46 @@ test("a removed SQL comment is not taken for a file header", () => {
 
 test("bare signed lines are a diff, and other text is kept as written", () => {
   assert.deepEqual(drawn(parseDiff("-one\n+two", "x.txt")[0]), ["1-one", "1+two"]);
-  assert.equal(parseDiff("Nothing changed.")[0].raw, "Nothing changed.");
+  assert.equal(asWritten(parseDiff("Nothing changed.")[0]), "Nothing changed.");
+});
+
+const GIT = "diff --git a/a b/a";
+const OUTSIDE_A_HUNK = {
+  "changes with no hunk header": `${GIT}\n--- a/a\n+++ b/a\n-old\n+new`,
+  "changes before the first hunk": `${GIT}\n--- a/a\n+++ b/a\n+early\n@@ -1 +1 @@\n-old\n+new`,
+  "changes that look like file names": `${GIT}\n--- a/a\n+++ b/a\n--- old\n+++ new`,
+  "changes after a binary file": `${GIT}\nBinary files a/a and b/a differ\n+new`,
+  "a file added in a Codex patch": "*** Begin Patch\n*** Add File: a\n+new\n*** Update File: b\n@@\n-one\n+two",
+  "a file deleted in a Codex patch": "*** Delete File: a\n*** Update File: b\n@@\n-one\n+two",
+};
+for (const [name, text] of Object.entries(OUTSIDE_A_HUNK)) {
+  test(`a diff with ${name} is shown as written, and the next file is drawn`, () => {
+    const [odd, ...rest] = parseDiff(`${text}\n${CLEAN}`);
+    assert.equal(asWritten(odd), text);
+    assert.deepEqual(rest, parseDiff(CLEAN));
+  });
+}
+
+test("the headers that git and Subversion write are read, not shown as written", () => {
+  const hunk = "--- a/a\n+++ b/a\n@@ -1 +1 @@\n-old\n+new";
+  const sections = [
+    `${GIT}\nold mode 100644\nnew mode 100755`,
+    `${GIT}\nnew file mode 100644\nindex 0000000..e69de29`,
+    `${GIT}\ndissimilarity index 90%\nindex 1234567..89abcde 100644\n${hunk}`,
+    `${GIT}\nindex 1234567..89abcde 100644\nGIT binary patch\nliteral 3\nKcmZQzWC8#H2LJ>B\n\nliteral 0\nHcmV?d00001\n`,
+    `Index: a\n${"=".repeat(67)}\n${hunk}`,
+  ];
+  assert.deepEqual(
+    parseDiff(sections.join("\n")).map(({ name, raw }) => [name, raw]),
+    sections.map(() => ["a", undefined]),
+  );
 });
 
 test("any cut of a diff is read without losing a changed line", () => {
   for (let end = 0; end <= CLEAN.length; end++) {
     const text = CLEAN.slice(0, end);
     const shown = parseDiff(text).flatMap(
-      (file) => file.raw?.split("\n") ?? drawn(file).map((line) => line.replace(/^\d+/, "")),
+      (file) => asWritten(file)?.split("\n") ?? drawn(file).map((line) => line.replace(/^\d+/, "")),
     );
     for (const line of text.match(/^[-+] {2}.*/gm) ?? []) assert.ok(shown.includes(line), `cut at ${end}: ${line}`);
   }

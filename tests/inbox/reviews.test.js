@@ -213,6 +213,15 @@ test("an unruly diff shows every file, and labels what it cannot draw", async (t
   assert.equal((await approvedComments(page, id))[0].file, "src/file294.js");
 });
 
+test("changes outside any hunk are shown as written, and take comments where they stand", async (t) => {
+  const diff = ["a", "b"].map((name) => `diff --git a/${name} b/${name}\n-old ${name}\n+new ${name}`).join("\n");
+  const id = await openAsk(server.api, review({ content: [{ type: "diff", diff }] }));
+  const page = await browser.open(t, server, { ask: id });
+  await becomes(() => page.locator(".line").allTextContents(), diff.split("\n"));
+  await comment(page, "", "line 6", "Why?");
+  await see(page.locator(".line:has-text('+new b') + .notes"), "Why?");
+});
+
 test("a long diff keeps only part of itself drawn, and a comment left behind stays at its line", async (t) => {
   const lines = Array.from({ length: 1500 }, (_, n) => `+row ${n + 1}\n`).join("");
   const content = [{ type: "diff", filename: "rows.txt", diff: `@@ -0,0 +1,1500 @@\n${lines}` }];

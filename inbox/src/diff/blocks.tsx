@@ -39,7 +39,7 @@ export function Files({ files, block, notesOn }: FilesProps) {
   const { folded, setFolded, toggle } = useFolding();
   const list = useRef<HTMLDivElement>(null);
   const sum = (of: (file: DiffFile) => number) => files.reduce((total, file) => total + of(file), 0);
-  const eager = sum(({ lines, raw }) => lines.length + (raw?.length ?? 0) / 40) <= EAGER_LINES_MAX;
+  const eager = sum(({ lines }) => lines.length) <= EAGER_LINES_MAX;
   const allFolded = folded.size === files.length;
   const options = useMemo(
     () =>

@@ -8,7 +8,7 @@ import { CommentButton, CommentingContext, type Note, Notes } from "../review/co
 import { CopyButton } from "../ui/controls.tsx";
 import { covers, lastLineOf, partnersOf, type Row, splitRows } from "./layout.ts";
 import { CHUNK_ROWS, Chunk, type FileModel } from "./lines.tsx";
-import { type DiffFile, type Line, linesOfText } from "./parse.ts";
+import type { DiffFile, Line } from "./parse.ts";
 import { usePicking } from "./picking.ts";
 
 const COLOURED_LINE_CHARS_MAX = 1_000;
@@ -65,12 +65,9 @@ export interface FileProps {
 function Body({ file, block, notes = [], split, eager, code }: FileProps) {
   const commenting = useContext(CommentingContext);
   const commentable = block !== undefined && commenting?.enabled === true;
-  const plain = code !== undefined || file.raw !== undefined;
-  const language = file.raw === undefined ? (code?.language ?? languageOf(file.name)) : undefined;
-  const model = useMemo(
-    () => modelOf(file.raw === undefined ? file.lines : linesOfText(file.raw), language, plain, commentable),
-    [file, language, plain, commentable],
-  );
+  const plain = code !== undefined || file.raw === true;
+  const language = file.raw ? undefined : (code?.language ?? languageOf(file.name));
+  const model = useMemo(() => modelOf(file.lines, language, plain, commentable), [file, language, plain, commentable]);
   const { lines } = model;
   // A file with one side only would leave half of a split view empty.
   const sideBySide = split === true && !plain && file.change !== "added" && file.change !== "deleted";

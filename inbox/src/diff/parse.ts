@@ -20,8 +20,8 @@ export interface DiffFile {
   deletions: number;
   /** What is wrong with it, or why it has no lines. */
   remark?: string;
-  /** Its text, when that could not be read as a diff. */
-  raw?: string;
+  /** It could not be read as a diff, so `lines` is its text, numbered from the top of the whole diff. */
+  raw?: boolean;
 }
 
 interface Hunk {
@@ -30,13 +30,19 @@ interface Hunk {
 }
 
 interface Section {
+  /** How many lines of the diff come before it. */
+  offset: number;
   head: string[];
   hunks: Hunk[];
 }
 
 const HUNK_HEADER = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 const FILE_START = /^(diff |Index: )/;
-const BINARY = /^(GIT binary patch|Binary files .* differ)/;
+const BINARY = /^(GIT binary patch|Binary files .* differ$)/;
+const BINARY_DATA = /^((literal|delta) \d+|[A-Za-z](\S{5})+|)$/;
+const NAME = /^(---|\+\+\+) /;
+const METADATA =
+  /^(index \S+( \d+)?|(old|new|new file|deleted file) mode \d+|(dis)?similarity index \d+%|(rename|copy) (from|to) .+|=+|\s*)$/;
 
 const onOldSide = (line: string) => !/^[+\\]/.test(line);
 const onNewSide = (line: string) => !/^[-\\]/.test(line);
@@ -49,7 +55,7 @@ function cut(lines: string[]): Section[] {
     const names = line.startsWith("--- ") && lines[index + 1]?.startsWith("+++ ") && lines[index + 2]?.startsWith("@@");
     const headerIsOpen = section?.hunks.length === 0 && FILE_START.test(section.head[0] ?? "");
     if (!section || FILE_START.test(line) || (names && !headerIsOpen)) {
-      section = { head: [], hunks: [] };
+      section = { offset: index, head: [], hunks: [] };
       sections.push(section);
     }
     if (line.startsWith("@@")) section.hunks.push({ header: line.replace(/\r$/, ""), body: [] });
@@ -81,10 +87,15 @@ function recount({ header, body }: Hunk): { text: string[]; numbered: boolean; r
 
 function readSection({ head, hunks }: Section, fallbackName: string): DiffFile {
   const binaryAt = head.findIndex((line) => BINARY.test(line));
+  const [header, data] = binaryAt < 0 ? [head, []] : [head.slice(0, binaryAt), head.slice(binaryAt + 1)];
+  // The library skips any line before a hunk that it does not know, and a skipped line could be approved unseen.
+  const isHeader = (line: string) =>
+    FILE_START.test(line) || METADATA.test(line) || (NAME.test(line) && hunks.length > 0);
+  if (!header.every(isHeader) || !data.every((line) => BINARY_DATA.test(line))) throw new Error("Not a diff");
+
   const recounted = hunks.map(recount);
-  const header = binaryAt < 0 ? head : head.slice(0, binaryAt);
-  const [patch] = parsePatch([...header, ...recounted.flatMap(({ text }) => text)].join("\n"));
-  if (!patch || patch.hunks.length !== hunks.length) throw new Error("Not a diff");
+  const [patch, ...others] = parsePatch([...header, ...recounted.flatMap(({ text }) => text)].join("\n"));
+  if (!patch || others.length > 0 || patch.hunks.length !== hunks.length) throw new Error("Not a diff");
 
   const [before, after] = [patch.oldFileName, patch.newFileName].map((name) =>
     name === "/dev/null" ? undefined : name,
@@ -142,10 +153,11 @@ export function parseDiff(diff: string, filename = ""): DiffFile[] {
     try {
       return readSection(section, filename);
     } catch {
-      const raw = [...section.head, ...section.hunks.flatMap(({ header, body }) => [header, ...body])].join("\n");
+      const written = [...section.head, ...section.hunks.flatMap(({ header, body }) => [header, ...body])];
       return {
-        ...fileOf(filename, []),
-        raw,
+        // Such sections share a name, so only its line's number tells which one a comment is on.
+        ...fileOf(filename, linesOfText(written.join("\n"), section.offset)),
+        raw: true,
         remark: "This is not a diff that can be drawn, so it is shown as written.",
       };
     }
@@ -153,7 +165,7 @@ export function parseDiff(diff: string, filename = ""): DiffFile[] {
 }
 
 /** Plain text as the unchanged lines of a file. */
-export function linesOfText(text: string): Line[] {
+export function linesOfText(text: string, offset = 0): Line[] {
   const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
-  return lines.map((line, index) => ({ kind: "context", text: line, new: index + 1 }));
+  return lines.map((line, index) => ({ kind: "context", text: line, new: offset + index + 1 }));
 }

@@ -25,8 +25,8 @@ function partsOf(blocks: Block[]): Part[] {
         name: name || "Diff",
         block,
         file: name || undefined,
-        isDiff: raw === undefined,
-        lines: raw === undefined ? lines : linesOfText(raw),
+        isDiff: !raw,
+        lines,
       }));
     }
     const whole = (name: string, text: string, file?: string) => [
