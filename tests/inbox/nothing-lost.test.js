@@ -127,6 +127,28 @@ test("a reply written offline survives a closed tab, and is recorded once though
   assert.equal(await page.locator(".kept, .notice").count(), 0);
 });
 
+const OBSTACLES = {
+  "a proxy's 404 page": { answer: { status: 404, body: "<h1>Tunnel not found</h1>" } },
+  "a proxy's 403 in JSON": { answer: { status: 403, body: '{"code":"forbidden","message":"No backend"}' } },
+  "a server that does not know the page's origin": { headers: { origin: "https://inbox.example" } },
+};
+for (const [name, obstacle] of Object.entries(OBSTACLES)) {
+  test(`a reply outlasts ${name}`, async (t) => {
+    const id = await openAsk(server.api);
+    const { proxy, page } = await behindProxy(t, { ask: id });
+    await ready(page, id);
+    Object.assign(proxy, obstacle);
+    await button(page, "Red").click();
+    await see(row(page, id), "Not sent yet");
+    Object.assign(proxy, { answer: undefined, headers: {} });
+    await see(row(page, id), "Answer saved");
+    assert.deepEqual(
+      (await threadOf(id)).map(({ reply }) => reply.selected),
+      [["Red"]],
+    );
+  });
+}
+
 test("a draft follows the person to another device, and edits made apart are both kept", async (t) => {
   const id = await openAsk(server.api);
   const { page: desk, goOffline, goOnline } = await behindProxy(t, { ask: id });

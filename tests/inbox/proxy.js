@@ -13,6 +13,8 @@ export async function startProxy(t, { upgrades = true, buffered = false, idleMs 
     target: 0,
     /** While true, every connection is cut at once. */
     down: false,
+    /** While set to `{ status, body }`, the proxy gives that answer itself, as a tunnel with no backend does. */
+    answer: undefined,
     /** Runs before a request is passed on, and may delay it. */
     before: async (_request) => {},
     /** When this says so, the server gets the request and the browser never gets the response. */
@@ -35,6 +37,7 @@ export async function startProxy(t, { upgrades = true, buffered = false, idleMs 
     const body = await buffer(incoming);
     await proxy.before(incoming);
     if (proxy.down) return outgoing.destroy();
+    if (proxy.answer) return outgoing.writeHead(proxy.answer.status).end(proxy.answer.body);
     const headers = { ...incoming.headers, ...proxy.headers };
     const upstream = request({
       host: "127.0.0.1",

@@ -3,7 +3,7 @@ import { signal } from "@preact/signals";
 const REVISION = "2";
 const TIMEOUT_MS = 30_000;
 
-/** A request that failed. `status` is 0 when the server was not reached. */
+/** A request that failed. `status` is 0 when Loopback was not reached, though a proxy may have answered. */
 export class ApiError extends Error {
   readonly status: number;
   readonly code: string;
@@ -16,6 +16,8 @@ export class ApiError extends Error {
 
   /** Whether the same request may succeed later with nothing changed. */
   get transient(): boolean {
+    // A server that is started without its public URL refuses this page only until that is put right.
+    if (this.code === "origin.forbidden") return true;
     return this.status === 0 || this.status === 408 || this.status === 429 || this.status >= 500;
   }
 }
@@ -61,12 +63,13 @@ export async function request(method: string, path: string, options: Options = {
   if (response.ok) return response;
   if (response.status === 401 && options.token === undefined) unauthorized.value = true;
   const problem = await response.json().catch(() => undefined);
-  if (problem?.code === "reload") outdated.value = true;
-  throw new ApiError(
-    response.status,
-    problem?.code ?? "unknown",
-    problem?.message ?? `The server answered ${response.status}.`,
-  );
+  if (response.headers.has("Loopback-Revision") && typeof problem?.code === "string") {
+    if (problem.code === "reload") outdated.value = true;
+    throw new ApiError(response.status, problem.code, problem.message);
+  }
+  // A host's gate may ask for a sign-in in its own words. Any other status says nothing of what Loopback would do.
+  const status = response.status === 401 ? 401 : 0;
+  throw new ApiError(status, "unreachable", `Something in front of the server answered ${response.status}.`);
 }
 
 export async function json<T>(method: string, path: string, options?: Options): Promise<T> {

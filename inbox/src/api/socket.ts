@@ -16,6 +16,8 @@ export const PONG_AFTER_WAKE_MS = 700;
 export const POLL_EVERY_MS = 3_000;
 
 const REPLACED = 1000;
+/** These last until someone changes a setting, and their message names it. */
+const MISCONFIGURED = ["server.not_configured", "origin.forbidden"];
 
 export interface CatchUp {
   asks: Summary[];
@@ -182,7 +184,7 @@ export class EventLink {
 
   /** A refusal that trying again cannot cure. */
   #haltIfRefused(error: unknown): boolean {
-    if (!(error instanceof ApiError) || (error.transient && error.code !== "server.not_configured")) return false;
+    if (!(error instanceof ApiError) || (error.transient && !MISCONFIGURED.includes(error.code))) return false;
     this.problem.value = messageOf(error);
     this.#halt(error.status === 401 ? "ended" : "error");
     return true;
