@@ -43,9 +43,17 @@ export function readDraft(value: unknown): Draft {
   };
 }
 
+const paragraphsOf = (text: string) => text.split(/\n\s*\n/).flatMap((paragraph) => paragraph.trim() || []);
+
+/** Whether `whole` has all of `part`, as whole paragraphs: a merge keeps those, and "know" does not say "no". */
+function holds(whole: string | undefined, part: string): boolean {
+  const [all, wanted] = [paragraphsOf(whole ?? ""), paragraphsOf(part)];
+  return wanted.length === 0 || all.some((_, start) => wanted.every((each, index) => each === all[start + index]));
+}
+
 function mergeText(ours = "", theirs = ""): string {
-  if (ours.includes(theirs.trim())) return ours;
-  return theirs.includes(ours.trim()) ? theirs : `${theirs}\n\n${ours}`;
+  if (holds(ours, theirs)) return ours;
+  return holds(theirs, ours) ? theirs : `${theirs}\n\n${ours}`;
 }
 
 /** Joins drafts that two devices changed apart. Where they differ, both texts are kept. */
@@ -78,16 +86,20 @@ export function wordsOf(reply: Reply): string | undefined {
 export const commentsOf = (reply: Reply): Comment[] => ("comments" in reply && reply.comments) || [];
 export const imagesOf = (reply: Reply): string[] => ("images" in reply && reply.images) || [];
 
+const PLACE = ["block", "file", "side", "line", "endLine", "quote"] as const;
+const samePlace = (one: Anchor, other: Anchor) => PLACE.every((field) => one[field] === other[field]);
+
 /** What is left of a draft once a reply is on record, from this device or any other. */
 export function withoutSent(draft: Draft, reply: Reply): Draft {
-  const within = (sent: string | undefined, text: string) => (sent ?? "").includes(text.trim());
+  const commentWasSent = (comment: Comment) =>
+    commentsOf(reply).some((sent) => samePlace(sent, comment) && holds(sent.text, comment.text));
   const sentPoints = reply.outcome === "responded" ? reply.points : [];
-  const pointWasSent = (id: string, text: string) => within(sentPoints.find(({ point }) => point === id)?.text, text);
+  const pointWasSent = (id: string, text: string) => holds(sentPoints.find(({ point }) => point === id)?.text, text);
   return {
-    text: within(wordsOf(reply), draft.text) ? "" : draft.text,
+    text: holds(wordsOf(reply), draft.text) ? "" : draft.text,
     selected: reply.outcome === "follow_up" ? draft.selected : [],
     images: draft.images.filter((id) => !imagesOf(reply).includes(id)),
-    comments: writtenComments(draft).filter(({ text }) => !commentsOf(reply).some((sent) => within(sent.text, text))),
+    comments: writtenComments(draft).filter((comment) => !commentWasSent(comment)),
     points: Object.fromEntries(Object.entries(draft.points).filter(([id, { text }]) => !pointWasSent(id, text))),
   };
 }
