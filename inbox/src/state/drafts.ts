@@ -10,6 +10,9 @@ import { storagePrefix } from "./session.ts";
 const SYNC_AFTER_MS = 700;
 const KEPT_MS = 30 * 86_400_000;
 
+/** By device, its latest edit that a draft is built on. One revision would not do: a device may miss many saves. */
+type Edits = Record<string, number>;
+
 export interface Saved {
   draft: Draft;
   /** The thread's length when this was written. Later replies may have carried parts of it. */
@@ -18,6 +21,7 @@ export interface Saved {
   revision: string;
   /** The revision last known to be on the server. */
   synced?: string;
+  edits: Edits;
   savedAt: number;
   /** Why the server would not keep it. */
   refusal?: string;
@@ -28,9 +32,10 @@ interface OnServer {
   turn: number;
   revision: string;
   device: string;
+  edits: Edits;
 }
 
-const NOTHING: Saved = { draft: EMPTY_DRAFT, turn: 0, revision: "", synced: "", savedAt: 0 };
+const NOTHING: Saved = { draft: EMPTY_DRAFT, turn: 0, revision: "", synced: "", edits: {}, savedAt: 0 };
 
 const device = load<string>("loopback:device") ?? randomId();
 const held = new Map<string, Signal<Saved>>();
@@ -46,9 +51,23 @@ const draftPath = (askId: string) => `${askPath(askId)}/draft`;
 const storedIds = () => keysUnder(keyOf("")).map((key) => key.slice(keyOf("").length));
 export const isSynced = (saved: Saved): boolean => saved.revision === saved.synced;
 
+const readEdits = (value: unknown): Edits =>
+  Object.fromEntries(Object.entries<number>(Object(value)).filter(([, edit]) => Number.isFinite(edit)));
+
+const isBuiltOn = (later: Edits, earlier: Edits) =>
+  Object.entries(earlier).every(([id, edit]) => (later[id] ?? 0) >= edit);
+
+/** The edits of a draft that this device makes from these. */
+function editsAfter(...sources: Edits[]): Edits {
+  const edits: Edits = {};
+  for (const [id, edit] of sources.flatMap(Object.entries)) edits[id] = Math.max(edits[id] ?? 0, edit);
+  // By the clock, since a count would start again with each new draft.
+  return { ...edits, [device]: Math.max((edits[device] ?? 0) + 1, Date.now()) };
+}
+
 function read(askId: string): Saved {
   const saved = load<Saved>(keyOf(askId));
-  return saved ? { ...saved, draft: readDraft(saved.draft) } : NOTHING;
+  return saved ? { ...saved, draft: readDraft(saved.draft), edits: readEdits(saved.edits) } : NOTHING;
 }
 
 function slot(askId: string): Signal<Saved> {
@@ -74,9 +93,15 @@ function save(askId: string, saved: Saved): void {
 }
 
 export function editDraft(ask: Ask, change: (draft: Draft) => Partial<Draft>): void {
-  const { draft, synced } = slot(ask.id).peek();
-  const edited = { ...draft, ...change(draft) };
-  save(ask.id, { draft: edited, turn: ask.thread.length, revision: randomId(), synced, savedAt: Date.now() });
+  const { draft, synced, edits } = slot(ask.id).peek();
+  save(ask.id, {
+    draft: { ...draft, ...change(draft) },
+    turn: ask.thread.length,
+    revision: randomId(),
+    synced,
+    edits: editsAfter(edits),
+    savedAt: Date.now(),
+  });
   clearTimeout(timers.get(ask.id));
   timers.set(
     ask.id,
@@ -123,11 +148,17 @@ export function syncDraft(askId: string): Promise<void> {
       const { revision } = theirs;
       const draft = readDraft(theirs.draft);
       const turn = Number(theirs.turn) || 0;
+      const edits = readEdits(theirs.edits);
       // After a reply the server's copy starts afresh, so one from another turn does not descend from ours.
-      const supersedesOurs = ours === NOTHING || (isSynced(ours) && turn === ours.turn);
+      const supersedesOurs = ours === NOTHING || (isSynced(ours) && turn === ours.turn && isBuiltOn(edits, ours.edits));
       const taken = supersedesOurs
-        ? { draft, turn, revision }
-        : { draft: mergeDrafts(ours.draft, draft), turn: Math.min(turn, ours.turn), revision: randomId() };
+        ? { draft, turn, revision, edits }
+        : {
+            draft: mergeDrafts(ours.draft, draft),
+            turn: Math.min(turn, ours.turn),
+            revision: randomId(),
+            edits: editsAfter(ours.edits, edits),
+          };
       save(askId, { ...taken, synced: revision, savedAt: Date.now() });
     }
     await upload(askId);
@@ -144,7 +175,7 @@ function download(askId: string): Promise<Partial<OnServer> | null> {
 async function upload(askId: string, keepalive = false): Promise<void> {
   const saved = slot(askId).peek();
   if (isSynced(saved)) return;
-  const body: OnServer = { draft: saved.draft, turn: saved.turn, revision: saved.revision, device };
+  const body: OnServer = { draft: saved.draft, turn: saved.turn, revision: saved.revision, device, edits: saved.edits };
   let outcome: Partial<Saved> = { synced: saved.revision };
   try {
     await request("PUT", draftPath(askId), { body, keepalive });
@@ -179,6 +210,7 @@ export function startDrafts(): void {
     else show(askId, saved);
   }
   watchStorage(keyOf(""), (askId) => show(askId, read(askId)));
+  // A hidden page may not live to download first. A device whose save this replaces sees so from `edits`, and merges.
   document.addEventListener("visibilitychange", () => {
     if (document.hidden) for (const askId of timers.keys()) void upload(askId, true);
   });
