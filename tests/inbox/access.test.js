@@ -77,6 +77,14 @@ test("the first-run screen makes a token that works, and gives way to the first 
   await see(page.locator("article"), input.question);
 });
 
+test("a token is sent to the user's own settings, not to a file that a project commits", async (t) => {
+  const page = await browser.open(t, server);
+  await button(page, "VS Code").click();
+  await see(page, "Add this to Code/User/mcp.json");
+  await button(page, "OpenCode").click();
+  await see(page, "Add this to ~/.config/opencode/opencode.json");
+});
+
 test("a phone is paired from Settings, and revoking it ends its session but keeps its draft", async (t) => {
   const id = await openAsk(server.api);
   const desk = await browser.open(t, server);

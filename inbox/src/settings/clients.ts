@@ -18,6 +18,7 @@ export const COMMAND_NAMES: Record<string, string> = {
   OpenCode: "opencode",
 };
 
+/** Each names a file of the user, never of a project, where the token would be committed. */
 export function clientSetups(origin: string, token: string): ClientSetup[] {
   const url = `${origin}/mcp`;
   const header = `Authorization: Bearer ${token}`;
@@ -44,8 +45,8 @@ export function clientSetups(origin: string, token: string): ClientSetup[] {
     },
     file("Gemini CLI", "~/.gemini/settings.json", "mcpServers", { type: "http", url, timeout: 86_400_000 }),
     file("Cursor", "~/.cursor/mcp.json", "mcpServers", { url }),
-    file("VS Code", ".vscode/mcp.json", "servers", { type: "http", url }),
-    file("OpenCode", "opencode.json", "mcp", { type: "remote", url }),
+    file("VS Code", "Code/User/mcp.json, which “MCP: Open User Configuration” opens", "servers", { type: "http", url }),
+    file("OpenCode", "~/.config/opencode/opencode.json", "mcp", { type: "remote", url }),
     file("Cline", "cline_mcp_settings.json", "mcpServers", { type: "streamableHttp", url, timeout: 3600 }),
     file("Windsurf", "~/.codeium/windsurf/mcp_config.json", "mcpServers", { serverUrl: url }),
     {
