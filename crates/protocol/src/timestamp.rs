@@ -35,17 +35,29 @@ impl FromStr for Timestamp {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let mut text = text.trim().to_ascii_uppercase();
-        // An offset's `+` arrives as a space from a query string that did not encode it.
-        if let Some(space) = text.rfind(' ').filter(|&at| at > "2026-01-02".len()) {
-            text.replace_range(space..=space, "+");
-        }
+        let text = with_plain_offset(text.trim().to_ascii_uppercase());
         let at = OffsetDateTime::parse(&text, &Rfc3339).map_err(
             |_| "must be a date and time with Z or an offset, such as 2026-01-02T03:04:05.678Z",
         )?;
         // Rounding up keeps "before this instant" exact for one that falls between two of ours.
         Ok(Self(at.unix_timestamp() * 1000 + i64::from(at.nanosecond().div_ceil(1_000_000))))
     }
+}
+
+/// Spells the offset as RFC 3339 does, where `strftime` writes `+0200` and PostgreSQL `+02`.
+fn with_plain_offset(text: String) -> String {
+    // A `+` arrives as a space from a query string that did not encode it.
+    let Some((local, offset)) =
+        text.rsplit_once(['+', '-', ' ']).filter(|(local, _)| local.len() > "2026-01-02".len())
+    else {
+        return text;
+    };
+    let sign = if text.as_bytes().get(local.len()) == Some(&b'-') { '-' } else { '+' };
+    let (hours, minutes) = match offset.split_once(':').or_else(|| offset.split_at_checked(2)) {
+        Some((hours, "")) => (hours, "00"),
+        parts => parts.unwrap_or_default(),
+    };
+    format!("{}{sign}{hours}:{minutes}", local.trim_end())
 }
 
 impl Serialize for Timestamp {
@@ -87,14 +99,18 @@ mod tests {
             "2026-01-02 03:04:05.600000Z",
             "2026-01-02T05:04:05.6+02:00",
             "2026-01-02T05:04:05.6 02:00",
+            "2026-01-02T08:34:05.6+0530",
+            "2026-01-02 01:04:05.6-02",
+            "2026-01-02 05:04:05.6 +0200",
         ] {
             assert_eq!(spelling.parse::<Timestamp>().unwrap().to_string(), clean, "{spelling}");
         }
     }
 
     #[test]
-    fn a_time_without_a_zone_is_refused() {
+    fn a_time_without_a_clear_zone_is_refused() {
         assert!("2026-01-02T03:04:05".parse::<Timestamp>().is_err());
+        assert!("2026-01-02T03:04:05+200".parse::<Timestamp>().is_err());
         assert!("2026-01-02".parse::<Timestamp>().is_err());
     }
 }
