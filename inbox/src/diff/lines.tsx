@@ -13,7 +13,7 @@ import { changedWords, covers, type Row } from "./layout.ts";
 import { drawWhenNear } from "./nearing.ts";
 import type { Line } from "./parse.ts";
 
-export const CHUNK_ROWS = 20;
+export const CHUNK_ROWS = 10;
 const ROW_HEIGHT_PX = 20;
 const LINE_CHARS_MAX = 2_000;
 

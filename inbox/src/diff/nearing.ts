@@ -2,9 +2,9 @@
 // those left far behind. So no task grows long, however much has been scrolled through.
 
 const AHEAD_PX = 800;
-const ROWS_PER_FRAME = 20;
+const ROWS_PER_FRAME = 10;
 /** Every row in the page makes styling, layout and garbage collection a little slower. */
-const ROWS_KEPT = 800;
+const ROWS_KEPT = 400;
 
 interface Part {
   rows: number;
