@@ -29,6 +29,7 @@ import {
   sharedBrowser,
   signIn,
 } from "./browser.js";
+import { proxyTo } from "./proxy.js";
 import { freshSpace } from "./space.js";
 
 const server = freshSpace();
@@ -104,7 +105,7 @@ for (const device of DEVICES) {
         await assertAccessible(page, `${screen}, ${colorScheme}`);
       }
       const tooWide = await page
-        .locator("html, .ask-scroll, .ask-foot, .bar, .filters, .composer-actions .button")
+        .locator("html, .ask-scroll, .ask-foot, .bar, .filters, .banner, .composer-actions .button")
         .evaluateAll((all) =>
           all.filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.className),
         );
@@ -116,7 +117,12 @@ for (const device of DEVICES) {
       await page.locator(shown).first().waitFor();
     }
 
+    await page.route("**/whoami", (route) => route.abort());
     await page.goto(server.url);
+    await see(page, "Loopback is not available");
+    await check("unavailable");
+    await page.unroute("**/whoami");
+    await button(page, "Try again").click();
     await see(page, "Sign in to Loopback");
     await check("sign-in");
     await signIn(page, server);
@@ -174,6 +180,18 @@ for (const device of DEVICES) {
     await page.keyboard.press("?");
     await see(page, "Keyboard shortcuts");
     await check("shortcuts");
+
+    const proxy = await proxyTo(t, server);
+    await signIn(page, server, { origin: proxy.url, ask: ids.question });
+    proxy.down = true;
+    proxy.cut();
+    await see(page, "Reconnecting…");
+    await check("reconnecting");
+    Object.assign(proxy, { down: false, headers: { origin: "https://inbox.example" } });
+    await see(page, /Not connected.*LOOPBACK_ALLOWED_ORIGINS/);
+    await check("not-connected");
+    const [banner, title] = await Promise.all([".banner", ".headline"].map((each) => page.locator(each).boundingBox()));
+    assert.ok(device === DESK || banner.y + banner.height <= title.y, "the banner leaves the title clear");
 
     for (const askId of Object.values(ids)) await server.api.post("/agent/withdrawals", { askId });
     await visit("", ".empty");
