@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
-import { arrived, MODERN, question, RED, reply, sharedServer } from "../support/index.js";
+import { arrived, delivered, MODERN, question, RED, reply, sharedServer } from "../support/index.js";
 
 const server = sharedServer();
 
@@ -28,5 +28,6 @@ for (const [mode, expectedRevision] of [
     ]);
     const { revision, result } = JSON.parse(stdout);
     assert.deepEqual([revision, result.askId, result.reply], [expectedRevision, id, RED]);
+    await delivered(server.api, id);
   });
 }

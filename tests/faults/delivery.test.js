@@ -7,6 +7,7 @@ import {
   collect,
   delivered,
   later,
+  modernCaller,
   ok,
   open,
   openAsk,
@@ -21,7 +22,7 @@ import {
   upload,
 } from "../support/index.js";
 
-const server = sharedServer({ LOOPBACK_ASKS_PER_MINUTE: "0" });
+const server = sharedServer({ LOOPBACK_ASKS_PER_MINUTE: "0", LOOPBACK_ALLOWED_HOSTS: "far.test" });
 const waits = async () => ok(await server.api.get("/activity")).waits;
 const isDelivered = async (id) => Boolean((await readAsk(server.api, id)).thread[0].deliveredAt);
 
@@ -44,10 +45,24 @@ test("no reply counts as delivered to any of 200 clients that hung up just befor
   assert.deepEqual(wrong, []);
 });
 
-test("large results wait for a client that is not reading, and then reach it whole", async () => {
+// The Python SDK does this. Under another name than loopback's, the Worker waits longer before it confirms.
+test("a distant client that hangs up as soon as it has the result has had it delivered", async () => {
+  const input = question();
+  const call = await modernCaller(server, { headers: { host: "far.test" } }).begin("tools/call", {
+    name: "ask_question",
+    arguments: input,
+  });
+  const { id } = await arrived(server.api, input);
+  await reply(server.api, id);
+  await until(() => call.messages.length > 0, "the result");
+  call.abort();
+  await delivered(server.api, id);
+});
+
+/** A response, as yet unread, with eight results and 23 MB in all: far more than the kernel's buffers hold. */
+async function largeResults() {
   const bytes = png({ width: 840, height: 840, noise: true });
   const images = [await upload(server.api, { bytes, route: "/uploads" })];
-  // 23 MB in all, far more than the kernel's buffers hold.
   const ids = await Promise.all(Array.from({ length: 8 }, () => openAsk(server.api)));
   for (const id of ids) await reply(server.api, id, { ...RED, images });
   const batch = ids.map((id) => ({
@@ -58,7 +73,28 @@ test("large results wait for a client that is not reading, and then reach it who
   }));
   const headers = { authorization: `Bearer ${server.token}` };
   const response = await open(`${server.url}/mcp`, { method: "POST", headers, body: JSON.stringify(batch) });
+  return { bytes, ids, response };
+}
 
+test("large results that their client drops half way are left for the next call", async () => {
+  const { ids, response } = await largeResults();
+  await sleep(1500);
+  response.destroy();
+  const undelivered = [];
+  for (const id of ids) if (!(await isDelivered(id))) undelivered.push(id);
+  assert.ok(undelivered.length >= ids.length / 2);
+  // One that a dead call still held would count as delivered here, and be passed over.
+  const given = [];
+  for (const _ of undelivered) {
+    const { askId } = await collect(server.api, ...ids);
+    given.push(askId);
+    await delivered(server.api, askId);
+  }
+  assert.deepEqual(given, undelivered);
+});
+
+test("large results wait for a client that is not reading, and then reach it whole", async () => {
+  const { bytes, ids, response } = await largeResults();
   await sleep(3000);
   const early = (await Promise.all(ids.map(isDelivered))).filter(Boolean);
   assert.ok(early.length <= ids.length / 2, `${early.length} results counted as delivered unread`);

@@ -6,6 +6,7 @@ let births = 0;
 let build;
 let refusing = false;
 let freezing = false;
+let dawdleMs = 0;
 const current = (env) => ({ ...env, LOOPBACK_BUILD: build ?? env.LOOPBACK_BUILD });
 
 /** Stops workerd's one thread, as a kill would: what it has not yet written to a connection is never written. */
@@ -32,7 +33,8 @@ export class Space {
     }
     if (order) return new Response();
     if (refusing) throw new Error("the space is unreachable");
-    return this.real.fetch(request);
+    const response = this.real.fetch(request);
+    return dawdleMs && response.webSocket ? scheduler.wait(dawdleMs).then(() => response) : response;
   }
 
   alarm() {
@@ -58,6 +60,7 @@ export default {
     const order = request.headers.get("meddle");
     if (!order) return new Worker(ctx, current(env)).fetch(request);
     if (order.startsWith("clock ")) Date.now = () => Number(order.slice("clock ".length));
+    else if (order.startsWith("dawdle ")) dawdleMs = Number(order.slice("dawdle ".length));
     else if (order === "freeze at delivery") freezing = true;
     else if (order === "cut-off" || order === "restore") refusing = order === "cut-off";
     else if (order !== "count")

@@ -1,8 +1,10 @@
 // A blocked call while its space sleeps, crashes, hangs up or is redeployed. The Worker lives on.
 import assert from "node:assert/strict";
+import { connect } from "node:net";
 import { describe, test } from "node:test";
 import {
   arrived,
+  askWhen,
   attached,
   cardsFor,
   connectAgent,
@@ -14,6 +16,7 @@ import {
   openAsk,
   question,
   RED,
+  raise,
   readAsk,
   reply,
   resultOf,
@@ -136,4 +139,22 @@ test("a twin's response has ended before its reply is confirmed as delivered", a
   await until(() => result, "the response to end", 10_000);
   await server.kill();
   assert.deepEqual(result.reply, RED);
+});
+
+test("a client that goes while the space is answering its upgrade leaves no socket to take its reply", async (t) => {
+  const server = await meddledServer(t);
+  const input = question();
+  const body = JSON.stringify(input);
+  await meddle(server, "dawdle 1000");
+  const socket = connect(new URL(server.url).port, "127.0.0.1");
+  socket.write(
+    `PUT /api/v1/agent/questions HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer ${server.token}\r\n` +
+      `Content-Length: ${body.length}\r\n\r\n${body}`,
+  );
+  const { id } = await arrived(server.api, input);
+  socket.resetAndDestroy();
+  await meddle(server, "dawdle 0");
+  await askWhen(server.api, id, ({ waiting }) => !waiting);
+  await reply(server.api, id);
+  assert.partialDeepStrictEqual(await raise(server.api, input), { askId: id, reply: RED });
 });

@@ -30,6 +30,10 @@ pub struct Link {
     id: ObjectId,
 }
 
+/// A socket, and the space's answer to the first frame if that came back with it. Otherwise the
+/// frame may not have been taken.
+pub type Upgraded = (WebSocket, Option<String>);
+
 pub enum Failure {
     /// The space answered with this.
     Refused(Problem),
@@ -102,14 +106,12 @@ impl Link {
         }
     }
 
-    /// A socket, and the space's answer to `first_frame` if that came back with it. Otherwise the
-    /// frame may not have been taken.
     pub async fn upgrade(
         &self,
         url: &str,
         request: &impl Serialize,
         first_frame: Option<&str>,
-    ) -> Result<(WebSocket, Option<String>), Failure> {
+    ) -> Result<Upgraded, Failure> {
         let request = inline::encode(&to_json(request)?);
         let mut headers = vec![("upgrade", "websocket".into()), (inline::REQUEST, request)];
         let first_frame = first_frame.filter(|frame| inline::fits(frame));

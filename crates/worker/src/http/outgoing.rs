@@ -3,7 +3,7 @@ use std::rc::Rc;
 use serde::Serialize;
 use wasm_bindgen::{JsCast, JsValue};
 
-use super::Stream;
+use super::{Incoming, Stream};
 use crate::{
     Result,
     runtime::bindings::{Options, Response, WebSocket},
@@ -38,8 +38,8 @@ impl Outgoing {
     }
 
     /// A 200 whose body is written over time. No proxy may hold it back to compress or buffer it.
-    pub fn streamed(content_type: &str) -> Result<(Self, Rc<Stream>)> {
-        let (stream, body) = Stream::open()?;
+    pub fn streamed(request: &Incoming, content_type: &str) -> Result<(Self, Rc<Stream>)> {
+        let (stream, body) = Stream::open(request.raw().signal())?;
         let response = Self::new(200, content_type, body)
             .with("cache-control", "no-store, no-transform")
             .with("content-encoding", "identity")

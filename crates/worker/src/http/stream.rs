@@ -6,6 +6,7 @@
 use std::cell::Cell;
 
 use wasm_bindgen::{JsValue, closure::ScopedClosure};
+use web_sys::AbortSignal;
 use worker::js_sys::Uint8Array;
 
 use crate::{
@@ -24,13 +25,15 @@ const PAUSE_MS_MAX: i64 = 250;
 /// The writing end. Dropping it ends the body.
 pub struct Stream {
     controller: Controller,
+    /// Some versions of the runtime do not cancel a stream whose client has gone.
+    client: AbortSignal,
     /// The calls of a batch share a stream, and must not write between another's pieces.
     in_use: Cell<bool>,
 }
 
 impl Stream {
     /// With the body that it feeds.
-    pub fn open() -> Result<(Self, ReadableStream)> {
+    pub fn open(client: AbortSignal) -> Result<(Self, ReadableStream)> {
         let mut controller = JsValue::UNDEFINED;
         let body = {
             let mut keep = |given| controller = given;
@@ -40,7 +43,7 @@ impl Stream {
             strategy.set_high_water_mark(0);
             ReadableStream::new(&source, &strategy).map_err(thrown)?
         };
-        Ok((Self { controller: controller.into(), in_use: Cell::new(false) }, body))
+        Ok((Self { controller: controller.into(), client, in_use: Cell::new(false) }, body))
     }
 
     /// False if the reader is known to have gone.
@@ -56,7 +59,7 @@ impl Stream {
     }
 
     fn is_backed_up(&self) -> bool {
-        self.controller.desired_size().is_some_and(|room| room < 0.0)
+        !self.client.aborted() && self.controller.desired_size().is_some_and(|room| room < 0.0)
     }
 }
 

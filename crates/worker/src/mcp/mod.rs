@@ -139,7 +139,8 @@ fn respond(visit: &Visit, handled: Handled, framing: Framing) -> Result<Outgoing
         Handled::Session(message, id) => whole(framing.frame(&message)).with(SESSION_HEADER, id),
         Handled::Error(id, error) => Outgoing::new(error.status, JSON, error.to_json(&id)),
         Handled::Blocked(call) => {
-            let (response, stream) = Outgoing::streamed(framing.content_type())?;
+            let (response, stream) =
+                Outgoing::streamed(&visit.edge.request, framing.content_type())?;
             visit.edge.spawn(call.deliver(stream, framing));
             response
         }
@@ -162,7 +163,7 @@ async fn serve_batch(visit: &Rc<Visit>, messages: Vec<Message>) -> Result<Outgoi
         let handled = if ready.is_empty() { Handled::Nothing } else { Handled::Messages(ready) };
         return respond(visit, handled, Framing::Events);
     }
-    let (response, stream) = Outgoing::streamed(EVENT_STREAM)?;
+    let (response, stream) = Outgoing::streamed(&visit.edge.request, EVENT_STREAM)?;
     visit.edge.spawn(async move {
         if !ready.is_empty() {
             stream.write(&Framing::Events.frames(&ready)).await;

@@ -34,7 +34,7 @@ pub async fn serve(visit: &Rc<Visit>, tool: Tool) -> Result<Outgoing> {
         Invocation::Waiting(waiter) => waiter,
     };
     // A client that has gone is noticed only at a write, so the status cannot wait for the result.
-    let (response, stream) = Outgoing::streamed(JSON)?;
+    let (response, stream) = Outgoing::streamed(request, JSON)?;
     let edge = Rc::clone(&visit.edge);
     visit.edge.spawn(async move {
         let encode = async |ending| match ending {

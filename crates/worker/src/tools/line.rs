@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use futures_channel::oneshot;
 use loopback_domain::wording::Report;
 use loopback_protocol::{Code, Problem, Timestamp};
 use loopback_space::{
@@ -13,7 +14,7 @@ use worker::js_sys::Math;
 
 use crate::{
     Result,
-    link::{CLOSED_WITH_MESSAGE, Failure, WAIT_URL},
+    link::{CLOSED_WITH_MESSAGE, Failure, Upgraded, WAIT_URL},
     runtime::{
         mailbox::{Mail, Mailbox},
         now, sleep, within,
@@ -115,22 +116,16 @@ impl Line {
                 return Some(Heard::Silence);
             }
         }
-        let request = Request {
-            pass: self.visit.pass.clone(),
-            ask_ids: self.start.ask_ids(),
-            cancel_key: self.cancel_key.clone(),
-        };
         let start = match self.start_frame() {
-            Ok(start) => start,
+            Ok(start) => Rc::new(start),
             Err(problem) => return Some(Heard::Refused(problem)),
         };
-        // An upgrade that is given up on may yet be accepted. So the move goes with it only when
-        // giving up ends the call, and with that the stray socket.
         let is_first = self.failures == 0 && self.accepted.is_none();
         let timeout_ms = if is_first { until.since(now()) } else { RECONNECT_TIMEOUT_MS };
-        let upgrade = self.visit.link.upgrade(WAIT_URL, &request, is_first.then_some(&start));
+        let upgraded =
+            within(timeout_ms, self.upgrade(Rc::clone(&start))).await.and_then(Result::ok);
         let late = || Err(Problem::defect("the space did not answer in time").into());
-        let (socket, answer) = match within(timeout_ms, upgrade).await.unwrap_or_else(late) {
+        let (socket, answer) = match upgraded.unwrap_or_else(late) {
             Ok(upgraded) => upgraded,
             // Mid-wait, a space that fails to wake may well wake the next time.
             Err(Failure::Refused(problem))
@@ -153,6 +148,24 @@ impl Line {
                 None
             }
         }
+    }
+
+    /// Runs to its end even if the client or this call gives up first. The space may have attached
+    /// the socket by then, and would hand replies to it for as long as nobody closed it.
+    fn upgrade(&self, start: Rc<String>) -> oneshot::Receiver<Result<Upgraded, Failure>> {
+        let request = Request {
+            pass: self.visit.pass.clone(),
+            ask_ids: self.start.ask_ids(),
+            cancel_key: self.cancel_key.clone(),
+        };
+        let (link, (sender, receiver)) = (self.visit.link.clone(), oneshot::channel());
+        self.visit.edge.spawn(async move {
+            let upgraded = link.upgrade(WAIT_URL, &request, Some(&start)).await;
+            if let Err(Ok((unwanted, _))) = sender.send(upgraded) {
+                let _ = unwanted.accept().and_then(|()| unwanted.close(1000, ""));
+            }
+        });
+        receiver
     }
 
     async fn hear(&mut self, frame: &str) -> Option<Heard> {
