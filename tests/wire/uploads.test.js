@@ -1,9 +1,22 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
+import { readdirSync, readFileSync } from "node:fs";
 import { connect } from "node:net";
+import { join } from "node:path";
 import { test } from "node:test";
-import { mentioned, ok, png, putImage, refused, send, sharedServer, until, upload } from "../support/index.js";
+import {
+  mentioned,
+  ok,
+  ownServer,
+  png,
+  putImage,
+  refused,
+  send,
+  sharedServer,
+  until,
+  upload,
+} from "../support/index.js";
 
 const server = sharedServer();
 const bytes = png();
@@ -117,4 +130,22 @@ test("a body shorter than declared is not stored, and spends the ticket", async 
   if (answer) assert.match(answer, /^HTTP\/1.1 422.*upload\.incomplete/s);
   refused(await server.api.get(`/files/${ticket.uploadId}`), 404, "not_found");
   refused(await putImage(ticket, bytes), 410, "upload.expired");
+});
+
+test("an image whose space is erased while it arrives is not left in the bucket", async (t) => {
+  const own = await ownServer(t);
+  const ticket = ok(await own.api.post("/agent/uploads", { contentType: "image/png" }), 201);
+  const socket = connect(own.port, "127.0.0.1");
+  t.after(() => socket.destroy());
+  const { host, pathname } = new URL(ticket.uploadUrl);
+  socket.write(
+    `PUT ${pathname} HTTP/1.1\r\nHost: ${host}\r\nContent-Type: image/png\r\nContent-Length: ${bytes.length}\r\n\r\n`,
+  );
+  await until(async () => (await putImage(ticket, bytes, "image/gif")).status === 410, "the ticket to be claimed");
+  ok(await own.api.delete("/space?confirm=default"), 204);
+  socket.write(bytes);
+  assert.match(String(await once(socket, "data")), /^HTTP\/1.1 404/);
+  const files = readdirSync(join(own.data, "files"), { recursive: true, withFileTypes: true });
+  const holdsImage = (file) => file.isFile() && readFileSync(join(file.parentPath, file.name)).includes(bytes);
+  assert.deepEqual(files.filter(holdsImage), []);
 });

@@ -77,9 +77,15 @@ async fn store(
         edge.request.whole_body().await.ok().filter(|bytes| u64::from(bytes.length()) == size);
     let bytes = bytes.ok_or(Error::UploadIncomplete)?;
     check_image_start(content_type, &bytes.subarray(0, IMAGE_START_BYTES as u32).to_vec())?;
-    link.files(&edge.host.env)?.put(&id, &bytes).await?;
-    let receipt = link.call(&Call::Ungated(UngatedCommand::StoreUpload { id, size })).await?;
-    Ok(Outgoing::new(201, JSON, receipt.body()))
+    let files = link.files(&edge.host.env)?;
+    files.put(&id, &bytes).await?;
+    let stored = UngatedCommand::StoreUpload { id: id.clone(), size };
+    let receipt = link.call(&Call::Ungated(stored)).await;
+    // The space was erased while the body arrived, so no row is left to delete these bytes by.
+    if matches!(&receipt, Err(Problem { code: Code::NotFound, .. })) {
+        files.delete(&[id]).await?;
+    }
+    Ok(Outgoing::new(201, JSON, receipt?.body()))
 }
 
 /// `None` for a type that is no image's.
