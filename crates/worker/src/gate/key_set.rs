@@ -91,6 +91,8 @@ impl KeySet {
         }
         self.refetched_at = self.fetched_at.map(|_| now);
         self.busy_until = now.plus(FETCH_TIMEOUT_MS);
+        // Until `store` says otherwise: the request that fetches may be cancelled, and never report.
+        self.failed = true;
         Next::Fetch
     }
 
