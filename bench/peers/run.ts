@@ -13,7 +13,7 @@ import { aia } from "./aia.ts";
 import type { Contender } from "./contender.ts";
 import { mfe } from "./mfe.ts";
 
-const [STARTS, ROUNDS, AGENTS] = [4, 13, 10];
+const [STARTS, ROUNDS, AGENTS] = [6, 31, 10];
 /** The pause before and after each answer. MFE needs both, and they keep AIA under its 60 asks a minute. */
 const THINKING_MS = 400;
 
