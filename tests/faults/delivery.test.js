@@ -80,10 +80,10 @@ test("large results that their client drops half way are left for the next call"
   const { ids, response } = await largeResults();
   await sleep(1500);
   response.destroy();
+  await until(async () => (await waits()) === 0, "every call to let go");
   const undelivered = [];
   for (const id of ids) if (!(await isDelivered(id))) undelivered.push(id);
   assert.ok(undelivered.length >= ids.length / 2);
-  // One that a dead call still held would count as delivered here, and be passed over.
   const given = [];
   for (const _ of undelivered) {
     const { askId } = await collect(server.api, ...ids);

@@ -20,7 +20,8 @@ use crate::{
 /// The runtime takes about three writes ahead of its client, however large they are. So a long text
 /// goes in pieces, or it could count as delivered to a client that has read none of it.
 const PIECE_BYTES: usize = 64 * 1024;
-const PAUSE_MS_MAX: i64 = 250;
+/// Short enough that a dropped call lets go of its result before the next call stops waiting for it.
+const PAUSE_MS_MAX: i64 = 50;
 
 /// The writing end. Dropping it ends the body.
 pub struct Stream {
