@@ -45,5 +45,5 @@ from_npm() {
 
 # from_crates DIR CRATE VERSION BINARY. Unoptimised, because these tools take far longer to build than to run.
 from_crates() {
-  CARGO_PROFILE_DEV_DEBUG=0 cargo install --debug --root "$1" "$2" --version "$3" --bin "$4"
+  CARGO_PROFILE_DEV_DEBUG=0 cargo install --locked --debug --root "$1" "$2" --version "$3" --bin "$4"
 }
