@@ -1,5 +1,5 @@
 //! Agents and people act at random on a real space while everything between them fails. One seed
-//! decides a whole run. docs/simulation.md gives the method.
+//! decides a whole run. docs/contributing/simulation.md gives the method.
 
 mod agent;
 mod call;
