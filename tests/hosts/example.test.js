@@ -107,7 +107,7 @@ describe("the limiter", () => {
     refused(response, 429, "request.rate_limited");
     assert.equal(response.headers["retry-after"], "60");
     const { status, headers, id, error } = await ping(busy.token);
-    assert.deepEqual([status, headers["retry-after"], id, error.code], [429, "60", null, -32000]);
+    assert.deepEqual([status, headers["retry-after"], id, error.code], [429, "60", undefined, 429]);
   });
 
   test("admits the request when it fails", async () => {

@@ -57,7 +57,7 @@ describe("any revision", () => {
 
   test("what is not a request is refused, with its id if it has one", async () => {
     const garbled = await exchange(server, "{");
-    assert.deepEqual([...failure(garbled), garbled.id ?? null], [400, -32700, null]);
+    assert.deepEqual([...failure(garbled), garbled.id], [400, -32700, undefined]);
     for (const body of ["7", "null", "[]"])
       assert.deepEqual(failure(await exchange(server, body)), [400, -32600], body);
     for (const message of [

@@ -49,8 +49,9 @@ impl RpcError {
         Self::new(200, -32603, message)
     }
 
+    /// MCP has no code for this, and wants a server's own codes outside JSON-RPC's reserved range.
     pub fn rate_limited(message: String) -> Self {
-        Self::new(429, -32000, message)
+        Self::new(429, 429, message)
     }
 
     pub fn header_mismatch(header: &str) -> Self {
@@ -69,8 +70,12 @@ impl RpcError {
         }
     }
 
-    /// The whole response.
+    /// The whole response. A null `id` is left out: unlike JSON-RPC, no revision of MCP allows one.
     pub fn to_json(&self, id: &Value) -> String {
-        json!({ "jsonrpc": "2.0", "id": id, "error": self }).to_string()
+        match id {
+            Value::Null => json!({ "jsonrpc": "2.0", "error": self }),
+            id => json!({ "jsonrpc": "2.0", "id": id, "error": self }),
+        }
+        .to_string()
     }
 }

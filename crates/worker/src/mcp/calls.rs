@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::{
     Framing, Handled, SESSION_HEADER, cancel_key,
-    results::{Addressee, members, tool_error, tool_result},
+    results::{Addressee, ResultType, WAITING_MESSAGE, tool_error, tool_result},
     tasks,
 };
 use crate::{
@@ -54,7 +54,7 @@ pub struct BlockedCall {
     waiter: Box<Waiter>,
     to: Addressee,
     progress_token: Option<Value>,
-    /// The round to send the client into when time runs out, in place of `pending`.
+    /// When time runs out, the client is told to call again as this round, in place of `pending`.
     next_round: Option<u32>,
 }
 
@@ -98,7 +98,7 @@ pub async fn call_tool(visit: &Rc<Visit>, to: Addressee, mut request: Request) -
         tools::invoke(visit, call, calling).await
     };
     let result = match invocation.await {
-        Ok(Invocation::Done(output)) => to.complete(&tool_result(visit, output).await),
+        Ok(Invocation::Done(output)) => to.complete(tool_result(visit, output).await),
         Ok(Invocation::Waiting(waiter)) => match waiter.task() {
             Some(accepted) => tasks::created(visit, &to, accepted),
             None => {
@@ -119,7 +119,7 @@ pub async fn call_tool(visit: &Rc<Visit>, to: Addressee, mut request: Request) -
         Err(problem @ Problem { code: Code::Unauthorized | Code::Forbidden, .. }) => {
             return Err(problem);
         }
-        Err(problem) => to.complete(&tool_error(visit, problem)),
+        Err(problem) => to.complete(tool_error(visit, problem)),
     };
     Ok(Handled::Messages(vec![result]))
 }
@@ -148,30 +148,33 @@ fn client_of(visit: &Visit, request: &Request) -> Option<Client> {
     stated.or_else(|| Client::from_user_agent(&header("user-agent")?))
 }
 
+fn progress_notification(token: &Value, progress: u32) -> String {
+    json!({
+        "jsonrpc": "2.0",
+        "method": "notifications/progress",
+        "params": { "progressToken": token, "progress": progress, "message": WAITING_MESSAGE },
+    })
+    .to_string()
+}
+
 impl BlockedCall {
     pub async fn deliver(self: Box<Self>, stream: Rc<Stream>, framing: Framing) {
         let Self { visit, waiter, to, progress_token, next_round } = *self;
-        let heartbeat = |laps: u32| {
-            match (framing, &progress_token) {
+        let heartbeat = |count: u32| match (framing, &progress_token) {
             (Framing::Json, _) => " ".into(),
             (Framing::Events, None) => ": waiting\n\n".into(),
-            (Framing::Events, Some(token)) => framing.frame(&format!(
-                r#"{{"jsonrpc":"2.0","method":"notifications/progress","params":{{"progressToken":{token},"progress":{laps},"message":"Waiting for the person's reply"}}}}"#
-            )),
-        }
+            (Framing::Events, Some(token)) => framing.frame(&progress_notification(token, count)),
         };
         let encode = async |ending| {
             framing.frame(&match (ending, next_round) {
                 (Ending::Result { unfinished: Some(following), .. }, Some(round)) => to.result(
-                    "input_required",
-                    &members(
-                        &json!({ "requestState": Continuation { following, round }.encode() }),
-                    ),
+                    ResultType::InputRequired,
+                    json!({ "requestState": Continuation { following, round }.encode() }),
                 ),
                 (Ending::Result { output, .. }, _) => {
-                    to.complete(&tool_result(&visit, output).await)
+                    to.complete(tool_result(&visit, output).await)
                 }
-                (Ending::Refused(problem), _) => to.complete(&tool_error(&visit, problem)),
+                (Ending::Refused(problem), _) => to.complete(tool_error(&visit, problem)),
             })
         };
         waiter.deliver(stream, heartbeat, encode).await;

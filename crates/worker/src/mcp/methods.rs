@@ -6,46 +6,67 @@ use loopback_protocol::{
     INSTRUCTIONS, TOOLS_JSON,
     mcp::{Client, LEGACY, Request, RpcError, Session, TASKS_EXTENSION, supported_versions},
 };
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::{Value, json, value::RawValue};
 
 use super::{
     Handled, calls,
-    results::{Addressee, members, server_info},
+    results::{Addressee, EmptyResult, SERVER_INFO, raw_json},
     tasks,
 };
 use crate::{Result, runtime::bindings::random_uuid, visit::Visit};
 
 /// What we offer changes only with a release, and is the same for everyone.
-const CACHE_HINTS: &str = r#""ttlMs":300000,"cacheScope":"public""#;
+const CACHE_TTL_MS: u32 = 300_000;
+
+/// A result that a modern client may cache.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Cacheable<T> {
+    #[serde(flatten)]
+    result: T,
+    ttl_ms: u32,
+    cache_scope: &'static str,
+}
+
+impl<T> Cacheable<T> {
+    const fn new(result: T) -> Self {
+        Self { result, ttl_ms: CACHE_TTL_MS, cache_scope: "public" }
+    }
+}
+
+#[derive(Serialize)]
+struct ToolList {
+    tools: Box<RawValue>,
+}
 
 pub async fn dispatch(visit: &Rc<Visit>, request: Request) -> Result<Handled> {
     let to = Addressee { id: request.id.clone(), modern: request.modern };
-    let result = match (request.method.as_str(), request.modern) {
+    let response = match (request.method.as_str(), request.modern) {
         ("tools/call", _) => return calls::call_tool(visit, to, request).await,
         ("tasks/get" | "tasks/update" | "tasks/cancel", true) => {
             return tasks::serve(visit, to, &request).await;
         }
         ("initialize", false) => return Ok(initialize(&to, &request)),
         ("subscriptions/listen", true) => return Ok(decline_subscription(&to)),
-        ("ping", false) => String::new(),
-        ("server/discover", true) => {
-            let offer = json!({ "supportedVersions": supported_versions(), "capabilities": capabilities(), "instructions": INSTRUCTIONS });
-            format!("{},{CACHE_HINTS}", members(&offer))
-        }
-        ("tools/list", modern) => {
-            // The stored list is indented, and an event's data must be one line.
-            let tools: String = TOOLS_JSON.lines().map(str::trim_start).collect();
-            if modern {
-                format!(r#""tools":{tools},{CACHE_HINTS}"#)
-            } else {
-                format!(r#""tools":{tools}"#)
-            }
-        }
+        ("ping", false) => to.complete(EmptyResult {}),
+        ("server/discover", true) => to.complete(Cacheable::new(json!({
+            "supportedVersions": supported_versions(),
+            "capabilities": capabilities(),
+            "instructions": INSTRUCTIONS,
+        }))),
+        ("tools/list", true) => to.complete(Cacheable::new(tool_list()?)),
+        ("tools/list", false) => to.complete(tool_list()?),
         (method, modern) => {
             return Ok(Handled::Error(to.id, RpcError::unknown_method(method, modern)));
         }
     };
-    Ok(Handled::Messages(vec![to.complete(&result)]))
+    Ok(Handled::Messages(vec![response]))
+}
+
+fn tool_list() -> Result<ToolList> {
+    // The stored list is indented, and an event's data must be one line.
+    Ok(ToolList { tools: raw_json(TOOLS_JSON.lines().map(str::trim_start).collect())? })
 }
 
 fn capabilities() -> Value {
@@ -58,11 +79,11 @@ fn initialize(to: &Addressee, request: &Request) -> Handled {
     let result = json!({
         "protocolVersion": wanted.filter(|version| LEGACY.contains(version)).unwrap_or(newest),
         "capabilities": capabilities(),
-        "serverInfo": server_info(),
+        "serverInfo": SERVER_INFO,
         "instructions": INSTRUCTIONS,
     });
     let client = request.params.get("clientInfo").and_then(Client::from_info);
-    Handled::Session(to.complete(&members(&result)), Session::id(client.as_ref(), &random_uuid()))
+    Handled::Session(to.complete(result), Session::id(client.as_ref(), &random_uuid()))
 }
 
 /// Nothing here ever changes, so the subscription is to nothing and ends at once.

@@ -1,10 +1,17 @@
-//! JSON-RPC results. They are joined from parts that are JSON already, so nothing is parsed again.
+//! JSON-RPC responses, and the result of a tool.
 
 use base64::{Engine, engine::general_purpose::STANDARD};
-use loopback_protocol::{Problem, VERSION, limits::INLINE_IMAGE_BYTES_MAX};
-use serde_json::{Value, json};
+use loopback_protocol::{
+    ImageType, Problem, VERSION, limits::INLINE_IMAGE_BYTES_MAX, mcp::RpcError,
+};
+use serde::Serialize;
+use serde_json::{Value, value::RawValue};
 
-use crate::{runtime, tools::Output, visit::Visit};
+use crate::{Result, runtime, tools::Output, visit::Visit};
+
+pub const SERVER_INFO: ServerInfo = ServerInfo { name: "loopback", version: VERSION };
+/// What a client may show while a call or a task waits.
+pub const WAITING_MESSAGE: &str = "Waiting for the person's reply";
 
 /// Whom a result goes to.
 #[derive(Clone)]
@@ -13,52 +20,114 @@ pub struct Addressee {
     pub modern: bool,
 }
 
-pub fn server_info() -> Value {
-    json!({ "name": "loopback", "version": VERSION })
+#[derive(Serialize)]
+pub struct ServerInfo {
+    name: &'static str,
+    version: &'static str,
 }
 
-/// The members of a JSON object, without its braces.
-pub fn members(object: &Value) -> String {
-    let json = object.to_string();
-    json.get(1..json.len().saturating_sub(1)).unwrap_or_default().into()
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ResultType {
+    Complete,
+    InputRequired,
+    Task,
+}
+
+#[derive(Serialize)]
+pub struct EmptyResult {}
+
+#[derive(Serialize)]
+struct Response<'a, T> {
+    jsonrpc: &'static str,
+    id: &'a Value,
+    result: T,
+}
+
+/// A result with the members that revision 2026-07-28 adds to every one.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ModernResult<T> {
+    #[serde(flatten)]
+    result: T,
+    result_type: ResultType,
+    #[serde(rename = "_meta")]
+    meta: ResultMeta,
+}
+
+#[derive(Serialize)]
+struct ResultMeta {
+    #[serde(rename = "io.modelcontextprotocol/serverInfo")]
+    server_info: ServerInfo,
 }
 
 impl Addressee {
-    pub fn complete(&self, members: &str) -> String {
-        self.result("complete", members)
+    pub fn complete(&self, result: impl Serialize) -> String {
+        self.result(ResultType::Complete, result)
     }
 
-    /// A whole response. Only a modern one has `result_type`.
-    pub fn result(&self, result_type: &str, members: &str) -> String {
-        let id = &self.id;
+    /// A whole response. Only a modern one states its `result_type`.
+    pub fn result(&self, result_type: ResultType, result: impl Serialize) -> String {
         if !self.modern {
-            return format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{{{members}}}}}"#);
+            return self.response(result);
         }
-        let comma = if members.is_empty() { "" } else { "," };
-        format!(
-            r#"{{"jsonrpc":"2.0","id":{id},"result":{{{members}{comma}"resultType":"{result_type}","_meta":{{"io.modelcontextprotocol/serverInfo":{{"name":"loopback","version":"{VERSION}"}}}}}}}}"#
-        )
+        let meta = ResultMeta { server_info: SERVER_INFO };
+        self.response(ModernResult { result, result_type, meta })
+    }
+
+    fn response(&self, result: impl Serialize) -> String {
+        serde_json::to_string(&Response { jsonrpc: "2.0", id: &self.id, result })
+            .unwrap_or_else(|error| RpcError::internal(error.to_string()).to_json(&self.id))
     }
 }
 
-/// The members of a tool's result: its text, then as many of its images as fit.
-pub async fn tool_result(visit: &Visit, output: Output) -> String {
-    let mut content = vec![json!({ "type": "text", "text": output.text })];
+#[derive(Serialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+pub enum ToolResult {
+    Output { content: Vec<Content>, structured_content: Box<RawValue> },
+    Refusal { content: [Content; 1], is_error: bool },
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Content {
+    Text { text: String },
+    Image { mime_type: ImageType, data: String },
+}
+
+/// JSON that is written already, to be sent as it is.
+pub fn raw_json(json: String) -> Result<Box<RawValue>> {
+    RawValue::from_string(json).map_err(Problem::defect)
+}
+
+/// A tool's text, then as many of its images as fit.
+pub async fn tool_result(visit: &Visit, output: Output) -> ToolResult {
+    let structured_content = match raw_json(output.structured) {
+        Ok(json) => json,
+        Err(problem) => return tool_error(visit, problem),
+    };
+    let mut content = vec![Content::Text { text: output.text }];
     let mut room = INLINE_IMAGE_BYTES_MAX;
     for image in output.images {
         let Some(rest) = room.checked_sub(image.size.div_ceil(3) * 4) else { continue };
         // The text has the file's address, so the reply still goes out if its bytes cannot.
         match async { visit.link.files(&visit.edge.host.env)?.bytes(&image.id).await }.await {
-            Ok(bytes) => content.push(json!({ "type": "image", "mimeType": image.content_type, "data": STANDARD.encode(bytes) })),
-            Err(problem) => runtime::log("image.unreadable", &[("upload", &image.id), ("detail", &problem.message)]),
+            Ok(bytes) => content.push(Content::Image {
+                mime_type: image.content_type,
+                data: STANDARD.encode(bytes),
+            }),
+            Err(problem) => runtime::log(
+                "image.unreadable",
+                &[("upload", &image.id), ("detail", &problem.message)],
+            ),
         }
         room = rest;
     }
-    format!(r#""content":{},"structuredContent":{}"#, Value::Array(content), output.structured)
+    ToolResult::Output { content, structured_content }
 }
 
-/// The members of a tool's refusal, which the model reads and can act on.
-pub fn tool_error(visit: &Visit, problem: Problem) -> String {
+/// A tool's refusal, which the model reads and can act on.
+pub fn tool_error(visit: &Visit, problem: Problem) -> ToolResult {
     let text = visit.edge.disclose(problem).to_string();
-    members(&json!({ "content": [{ "type": "text", "text": text }], "isError": true }))
+    ToolResult::Refusal { content: [Content::Text { text }], is_error: true }
 }

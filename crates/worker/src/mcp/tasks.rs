@@ -6,15 +6,45 @@ use loopback_protocol::{
     mcp::{Request, RpcError},
 };
 use loopback_space::{Command, TaskPhase, TaskState, wait::Accepted};
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
 use super::{
     Handled,
-    results::{Addressee, members, tool_result},
+    results::{Addressee, EmptyResult, ResultType, ToolResult, WAITING_MESSAGE, tool_result},
 };
 use crate::{Result, runtime::now, tools, visit::Visit};
 
-const WORKING: &str = r#""status":"working","statusMessage":"Waiting for the person's reply""#;
+const WORKING: Status = Status::Working { status_message: WAITING_MESSAGE };
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Task<'a> {
+    task_id: &'a str,
+    created_at: Timestamp,
+    last_updated_at: Timestamp,
+    /// Always null, which says that the task has no time limit.
+    ttl_ms: (),
+    poll_interval_ms: u32,
+    #[serde(flatten)]
+    status: Status,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "status", rename_all = "camelCase", rename_all_fields = "camelCase")]
+enum Status {
+    Working { status_message: &'static str },
+    Cancelled,
+    Completed { result: TaskResult },
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct TaskResult {
+    #[serde(flatten)]
+    result: ToolResult,
+    result_type: ResultType,
+}
 
 /// The answer to a `tools/call` that became a task.
 pub fn created(visit: &Visit, to: &Addressee, accepted: &Accepted) -> String {
@@ -25,10 +55,15 @@ pub fn created(visit: &Visit, to: &Addressee, accepted: &Accepted) -> String {
         .map(|(ask_id, turn)| format!("{ask_id}:{turn}"))
         .unwrap_or_default();
     let poll_ms = poll_interval_ms(now().since(accepted.since), visit.edge.budgets().poll_ms);
-    to.result(
-        "task",
-        &format!("{},{WORKING}", task_members(&id, accepted.since, accepted.since, poll_ms)),
-    )
+    let task = Task {
+        task_id: &id,
+        created_at: accepted.since,
+        last_updated_at: accepted.since,
+        ttl_ms: (),
+        poll_interval_ms: poll_ms,
+        status: WORKING,
+    };
+    to.result(ResultType::Task, task)
 }
 
 pub async fn serve(visit: &Visit, to: Addressee, request: &Request) -> Result<Handled> {
@@ -36,8 +71,8 @@ pub async fn serve(visit: &Visit, to: Addressee, request: &Request) -> Result<Ha
         return Ok(Handled::Error(to.id, RpcError::tasks_undeclared()));
     }
     let id = request.params.get("taskId").and_then(Value::as_str).unwrap_or_default();
-    let error = match act(visit, &request.method, id).await {
-        Ok(result) => return Ok(Handled::Messages(vec![to.complete(&result)])),
+    let error = match act(visit, &to, &request.method, id).await {
+        Ok(response) => return Ok(Handled::Messages(vec![response])),
         Err(problem @ Problem { code: Code::Unauthorized | Code::Forbidden, .. }) => {
             return Err(problem);
         }
@@ -49,31 +84,33 @@ pub async fn serve(visit: &Visit, to: Addressee, request: &Request) -> Result<Ha
     Ok(Handled::Error(to.id, error))
 }
 
-async fn act(visit: &Visit, method: &str, id: &str) -> Result<String> {
+async fn act(visit: &Visit, to: &Addressee, method: &str, id: &str) -> Result<String> {
     let parsed = id
         .rsplit_once(':')
         .and_then(|(ask_id, turn)| Some((ask_id.to_owned(), turn.parse().ok()?)));
     let (ask_id, turn) = parsed.ok_or_else(|| Problem::new(Code::NotFound, ""))?;
     if method == "tasks/cancel" {
-        return visit.call(Command::CancelTask { ask_id, turn }).await.map(|_| String::new());
+        visit.call(Command::CancelTask { ask_id, turn }).await?;
+        return Ok(to.complete(EmptyResult {}));
     }
     let task: TaskState = visit
         .ask(Command::PollTask { ask_id, turn, poll_ms: visit.edge.budgets().poll_ms })
         .await?;
     let status = match task.phase {
-        _ if method == "tasks/update" => return Ok(String::new()),
-        TaskPhase::Working => WORKING.into(),
-        TaskPhase::Cancelled => r#""status":"cancelled""#.into(),
+        _ if method == "tasks/update" => return Ok(to.complete(EmptyResult {})),
+        TaskPhase::Working => WORKING,
+        TaskPhase::Cancelled => Status::Cancelled,
         TaskPhase::Completed(report) => {
             let result = tool_result(visit, tools::render(&visit.edge, &task.space, report)?).await;
-            format!(r#""status":"completed","result":{{{result},"resultType":"complete"}}"#)
+            Status::Completed { result: TaskResult { result, result_type: ResultType::Complete } }
         }
     };
-    Ok(format!("{},{status}", task_members(id, task.created_at, task.updated_at, task.poll_ms)))
-}
-
-fn task_members(id: &str, created_at: Timestamp, updated_at: Timestamp, poll_ms: u32) -> String {
-    members(
-        &json!({ "taskId": id, "createdAt": created_at, "lastUpdatedAt": updated_at, "ttlMs": null, "pollIntervalMs": poll_ms }),
-    )
+    Ok(to.complete(Task {
+        task_id: id,
+        created_at: task.created_at,
+        last_updated_at: task.updated_at,
+        ttl_ms: (),
+        poll_interval_ms: task.poll_ms,
+        status,
+    }))
 }
