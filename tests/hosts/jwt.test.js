@@ -99,6 +99,8 @@ describe("the JWT gate", { concurrency: 2 }, () => {
       "an unpublished key": await issuer.sign({}, { key: "stranger" }),
       "another key under a known id": await issuer.sign({}, { key: "stranger", header: { kid: "EdDSA" } }),
       "a known id of another algorithm": await issuer.sign({}, { header: { kid: "RS256" } }),
+      "a signature cut short": (await issuer.sign()).slice(0, -6),
+      "an extension that must be understood": await issuer.sign({}, { header: { crit: ["b64"], b64: true } }),
       "no signature": new UnsecuredJWT(issuer.claims()).encode(),
       HS256: await new SignJWT(issuer.claims())
         .setProtectedHeader({ alg: "HS256", kid: "EdDSA" })
@@ -119,6 +121,20 @@ describe("the JWT gate", { concurrency: 2 }, () => {
     }
     const expired = refused(await whoami({ exp: secondsFromNow(-60) }), 401, "auth.unauthorized", /expired/i);
     assert.notEqual(expired.message, (await whoami({ aud: "other" })).body.message);
+  });
+
+  test("a key is used only for the algorithm that fits it, and an unusable one spoils nothing", async (t) => {
+    const mixed = await startIssuer();
+    await mixed.addKey("P-384", "ES384");
+    mixed.published.unshift({ kty: "EC", crv: "P-256", x: "AA", y: "AA" }, { kty: "oct", k: "AA" }, { kty: "new" });
+    const own = await ownServer(t, mixed.settings);
+    const attempt = async (key, kid) => own.as(await mixed.sign({}, { key, header: { kid } })).get("/whoami");
+    for (const key of ALGORITHMS) {
+      // With no key id, every key is tried.
+      ok(await attempt(key, undefined));
+      for (const kid of [...ALGORITHMS, "P-384"].filter((other) => other !== key))
+        refused(await attempt(key, kid), 401, "auth.unauthorized");
+    }
   });
 
   test("spaces share nothing", async (t) => {

@@ -2,13 +2,14 @@
 
 use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
-use jsonwebtoken::{Algorithm, Validation, decode, decode_header};
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use jsonwebtoken::{Algorithm, TokenData, dangerous::insecure_decode};
 use loopback_domain::secret_hash;
 use loopback_protocol::{Actor, Code, Level, Levels, Problem, Timestamp};
 use serde_json::{Map, Value};
 use worker::Env;
 
-use super::{Access, Gate, PERSON_AND_AGENTS, bearer, key_set};
+use super::{Access, Gate, PERSON_AND_AGENTS, bearer, key_set, web_crypto};
 use crate::{
     Incoming, Result, async_trait,
     http::guard::is_loopback,
@@ -116,7 +117,7 @@ impl JwtGate {
         Self { check: Some(Rc::new(check)), ..self }
     }
 
-    /// A signature takes up to 2 ms to verify, so the result is kept until the token expires.
+    /// The result is kept until the token expires, so that its signature is verified only once.
     async fn claims(&self, token: &str, env: &Env) -> Result<Rc<Claims>> {
         thread_local!(static VERIFIED: RefCell<BTreeMap<String, Rc<Claims>>> = RefCell::default());
         let JwtOptions { jwks_url, issuer, audiences, fetcher_binding, .. } = &self.options;
@@ -140,27 +141,28 @@ impl JwtGate {
         Ok(claims)
     }
 
+    /// Times are left to `access`, which checks them on every request, cached or not.
     async fn verify(&self, token: &str, env: &Env) -> Result<Claims> {
-        let header = decode_header(token).ok().filter(|header| ALGORITHMS.contains(&header.alg));
-        let header = header.ok_or_else(|| {
-            Problem::unauthorized("The token is not a JWT signed with EdDSA, ES256 or RS256.")
-        })?;
-        let mut validation = Validation::new(header.alg);
-        validation.set_issuer(&[&self.options.issuer]);
-        validation.set_audience(&self.options.audiences);
-        validation.set_required_spec_claims(&["iss", "aud"]);
-        // Times are checked on every request, cached or not.
-        validation.validate_exp = false;
-        let keys = key_set::keys_for(&self.options, header.kid.as_deref(), env).await?;
-        super::signatures::provide();
-        let verified = keys.iter().find_map(|key| decode::<Claims>(token, key, &validation).ok());
-        Ok(verified
-            .ok_or_else(|| {
-                Problem::unauthorized(
-                    "The token's key, signature, issuer or audience is not accepted.",
-                )
-            })?
-            .claims)
+        let UnverifiedToken { data: TokenData { header, claims }, message, signature } =
+            UnverifiedToken::parse(token).ok_or_else(|| {
+                Problem::unauthorized("The token is not a JWT signed with EdDSA, ES256 or RS256.")
+            })?;
+        for key in key_set::keys_for(&self.options, header.kid.as_deref(), env).await? {
+            if web_crypto::is_signed_by(&key, header.alg, message.as_bytes(), &signature).await?
+                && self.accepts_issuer_and_audience(&claims)
+            {
+                return Ok(claims);
+            }
+        }
+        Err(Problem::unauthorized(
+            "The token's key, signature, issuer or audience is not accepted.",
+        ))
+    }
+
+    fn accepts_issuer_and_audience(&self, claims: &Claims) -> bool {
+        let JwtOptions { issuer, audiences, .. } = &self.options;
+        texts_of(claims, "iss").any(|named| named == issuer)
+            && texts_of(claims, "aud").any(|named| audiences.iter().any(|ours| ours == named))
     }
 
     fn access(&self, claims: &Claims) -> Result<Access> {
@@ -206,19 +208,46 @@ impl Gate for JwtGate {
     }
 }
 
+/// A token's parts, none of which can be trusted yet.
+struct UnverifiedToken<'a> {
+    data: TokenData<Claims>,
+    /// The text that the signature covers.
+    message: &'a str,
+    signature: Vec<u8>,
+}
+
+impl<'a> UnverifiedToken<'a> {
+    fn parse(token: &'a str) -> Option<Self> {
+        // jsonwebtoken's `decode` cannot await WebCrypto, so the library only parses.
+        let data = insecure_decode::<Claims>(token).ok()?;
+        let (message, signature) = token.rsplit_once('.')?;
+        let signature = URL_SAFE_NO_PAD.decode(signature).ok()?;
+        // `crit` lists extensions that a reader must understand, and this one knows none.
+        (ALGORITHMS.contains(&data.header.alg) && data.header.crit.is_none()).then_some(Self {
+            data,
+            message,
+            signature,
+        })
+    }
+}
+
+/// A claim that is one string, or a list of them.
+fn texts_of<'a>(claims: &'a Claims, claim: &str) -> impl Iterator<Item = &'a str> {
+    let values = match claims.get(claim) {
+        Some(Value::Array(values)) => values.as_slice(),
+        other => other.map(std::slice::from_ref).unwrap_or_default(),
+    };
+    values.iter().filter_map(Value::as_str)
+}
+
 fn time_of(claims: &Claims, claim: &str) -> Option<Timestamp> {
     // Far enough off to be never, and still exact as a JavaScript number.
     const LATEST_MS: f64 = 253_402_300_799_000.0;
     Some(Timestamp((claims.get(claim)?.as_f64()? * 1000.0).min(LATEST_MS) as i64))
 }
 
-/// The claim is one level, or a list of them.
 fn levels_of(claims: &Claims, claim: &str) -> Result<Levels> {
-    let names = match claims.get(claim) {
-        Some(Value::Array(names)) => names.iter().collect(),
-        other => Vec::from_iter(other),
-    };
-    let mut levels = names.into_iter().filter_map(|name| Level::named(name.as_str()?));
+    let mut levels = texts_of(claims, claim).filter_map(Level::named);
     let first = levels.next().ok_or_else(|| {
         Problem::new(
             Code::Forbidden,

@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, collections::BTreeMap};
 
-use jsonwebtoken::{DecodingKey, jwk::Jwk};
+use jsonwebtoken::jwk::{AlgorithmParameters, Jwk};
 use loopback_protocol::{Problem, Timestamp, limits::MINUTE_MS};
 use serde::Deserialize;
 use serde_json::Value;
@@ -11,7 +11,7 @@ use worker::Env;
 
 use super::JwtOptions;
 use crate::{
-    Result, link,
+    Result,
     runtime::{
         bindings::{Fetcher, Response, fetch, timeout_signal},
         now, object, property, resolved, sleep,
@@ -27,7 +27,7 @@ const FETCH_TIMEOUT_MS: i64 = 5000;
 
 #[derive(Default)]
 struct KeySet {
-    keys: Vec<(Option<String>, DecodingKey)>,
+    keys: Vec<Jwk>,
     fetched_at: Option<Timestamp>,
     refetched_at: Option<Timestamp>,
     /// Set while a fetch is under way.
@@ -35,8 +35,9 @@ struct KeySet {
     failed: bool,
 }
 
+#[derive(Debug, PartialEq)]
 enum Next {
-    Use(Vec<DecodingKey>),
+    Use(Vec<AlgorithmParameters>),
     Fetch,
     Wait,
     Fail,
@@ -55,7 +56,7 @@ pub async fn keys_for(
     options: &JwtOptions,
     key_id: Option<&str>,
     env: &Env,
-) -> Result<Vec<DecodingKey>> {
+) -> Result<Vec<AlgorithmParameters>> {
     let mut waited = false;
     loop {
         match with_set(options, |set| set.next(key_id, now(), waited)) {
@@ -73,9 +74,9 @@ pub async fn keys_for(
 }
 
 impl KeySet {
-    fn matching(&self, key_id: Option<&str>) -> Vec<DecodingKey> {
-        let fits = |id: &Option<String>| key_id.is_none() || id.as_deref() == key_id;
-        self.keys.iter().filter(|(id, _)| fits(id)).map(|(_, key)| key.clone()).collect()
+    fn matching(&self, key_id: Option<&str>) -> Vec<AlgorithmParameters> {
+        let fits = |key: &&Jwk| key_id.is_none() || key.common.key_id.as_deref() == key_id;
+        self.keys.iter().filter(fits).map(|key| key.algorithm.clone()).collect()
     }
 
     fn next(&mut self, key_id: Option<&str>, now: Timestamp, waited: bool) -> Next {
@@ -97,11 +98,7 @@ impl KeySet {
     }
 
     /// While the issuer is down, the keys that it last gave stay good.
-    fn store(
-        &mut self,
-        fetched: Result<Vec<(Option<String>, DecodingKey)>>,
-        key_id: Option<&str>,
-    ) -> Result<()> {
+    fn store(&mut self, fetched: Result<Vec<Jwk>>, key_id: Option<&str>) -> Result<()> {
         (self.busy_until, self.failed) = (Timestamp::default(), fetched.is_err());
         match fetched {
             Ok(keys) => (self.keys, self.fetched_at) = (keys, Some(now())),
@@ -112,7 +109,7 @@ impl KeySet {
     }
 }
 
-async fn download(options: &JwtOptions, env: &Env) -> Result<Vec<(Option<String>, DecodingKey)>> {
+async fn download(options: &JwtOptions, env: &Env) -> Result<Vec<Jwk>> {
     #[derive(Deserialize)]
     struct Document {
         keys: Vec<Value>,
@@ -133,8 +130,27 @@ async fn download(options: &JwtOptions, env: &Env) -> Result<Vec<(Option<String>
     // One key of a kind that we cannot use must not spoil the rest.
     let usable = |key: Value| {
         let is_for_signing = key.get("use").is_none_or(|purpose| purpose == "sig");
-        let jwk: Jwk = serde_json::from_value(key).ok().filter(|_| is_for_signing)?;
-        Some((jwk.common.key_id.clone(), DecodingKey::from_jwk(&jwk).ok()?))
+        serde_json::from_value(key).ok().filter(|_| is_for_signing)
     };
-    Ok(link::read::<Document>(&response).await?.keys.into_iter().filter_map(usable).collect())
+    let text = resolved(response.text()).await?.as_string().unwrap_or_default();
+    let document: Document = serde_json::from_str(&text)
+        .map_err(|_| Problem::defect("the key set is not a JSON object with `keys`"))?;
+    Ok(document.keys.into_iter().filter_map(usable).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The request that fetches is cancelled, so `store` is never called. An empty list of keys
+    /// would tell the request that waited for it that its token is bad.
+    #[test]
+    fn a_fetch_that_never_reports_fails_those_who_waited_and_is_tried_again() {
+        let (mut set, started, key_id) = (KeySet::default(), Timestamp(1_000_000), Some("key"));
+        assert_eq!(set.next(key_id, started, false), Next::Fetch);
+        assert_eq!(set.next(key_id, started.plus(1), false), Next::Wait);
+        let timed_out = started.plus(FETCH_TIMEOUT_MS);
+        assert_eq!(set.next(key_id, timed_out, true), Next::Fail);
+        assert_eq!(set.next(key_id, timed_out, false), Next::Fetch);
+    }
 }

@@ -2,8 +2,8 @@
 
 mod jwt;
 mod key_set;
-mod signatures;
 mod tokens;
+mod web_crypto;
 
 use std::rc::Rc;
 
