@@ -3,7 +3,7 @@ PROFILE ?= release
 TOOLS := scripts/with-tools
 CARGO_TARGET_DIR ?= target
 NODE_TEST := $(TOOLS) node --test --test-concurrency=2
-WASM_CRATES := -p loopback-stock -p loopback-worker
+WASM_CRATES := -p loopback-stock -p loopback-worker -p loopback-released-host
 
 ifeq ($(PROFILE),dev)
 WORKER_FLAGS := --dev --no-opt
