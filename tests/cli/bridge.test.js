@@ -83,7 +83,7 @@ test("bad lines and refusals come back as JSON-RPC errors, and the bridge carrie
       .split("\n")
       .map((line) => JSON.parse(line));
   const [unparsed, pong] = await answers();
-  assert.equal(unparsed.error.code, -32700);
+  assert.deepEqual([unparsed.error.code, unparsed.id], [-32700, undefined]);
   assert.deepEqual(pong, { jsonrpc: "2.0", id: 1, result: {} });
   const [, refused] = await answers({ LOOPBACK_URL: user.url, LOOPBACK_TOKEN: "wrong" });
   assert.equal(refused.id, 1);

@@ -281,7 +281,11 @@ fn emit(message: &Value) {
 }
 
 fn emit_error(id: &Value, code: i32, message: &str) {
-    emit(&json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } }));
+    let error = json!({ "code": code, "message": message });
+    emit(&match id {
+        Value::Null => json!({ "jsonrpc": "2.0", "error": error }),
+        id => json!({ "jsonrpc": "2.0", "id": id, "error": error }),
+    });
 }
 
 #[cfg(test)]
