@@ -5,7 +5,8 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { test } from "node:test";
-import { ok, openAsk, readAsk, reply, rest, send, sleep, until, watch } from "../support/index.js";
+import { alteredBundle } from "../support/bundle.js";
+import { ok, openAsk, readAsk, reply, rest, send, until, watch } from "../support/index.js";
 import { newUser, succeeded } from "./support.js";
 
 function workerdOf(pid) {
@@ -162,11 +163,29 @@ test("--owner-pid stops the server when that process ends", async (t) => {
   await user.fails(["start", "--owner-pid", `${owner.child.pid}`], /not a running process/);
 });
 
+// It reports a page until the test has attached its own, and from then on logs each look at who is attached.
+const BUSY_AT_FIRST = `
+import Worker from "./index.js";
+export * from "./index.js";
+let attached = false;
+export default {
+  async fetch(request, env, ctx) {
+    const isLook = request.url.endsWith("/activity");
+    if (isLook && !attached) return Response.json({ pages: 1, waits: 0 });
+    if (isLook) console.log("looked");
+    const response = await new Worker(ctx, env).fetch(request);
+    attached ||= response.status === 101;
+    return response;
+  },
+};`;
+
 test("--idle stops the server only once no page is attached", async (t) => {
   const user = newUser(t);
-  const { pid } = await user.start("--idle", "0.07");
+  user.env.LOOPBACK_BUNDLE = alteredBundle({ wrapper: BUSY_AT_FIRST });
+  const { pid } = await user.start("--idle", "0.01");
   const page = await watch(user, { t });
-  await sleep(6000);
+  // It looks four times in each idle period.
+  await until(() => user.read("state/server.log").split("looked").length > 12, "three periods to pass");
   assert.equal((await user.json(["status"])).pages, 1);
   page.close();
   await until(() => !isAlive(pid), "the server to stop");

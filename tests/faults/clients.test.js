@@ -25,6 +25,7 @@ import {
   sleep,
   textOf,
   toolRefused,
+  until,
   watch,
 } from "../support/index.js";
 
@@ -38,9 +39,10 @@ describe("a client with a time limit", { concurrency: true }, () => {
     test(`is kept on the line by progress (${era})`, async (t) => {
       const agent = await connectAgent(server, { t, era, name: "opencode" });
       const input = question();
-      const call = agent.call("ask_question", input, { timeout: 5000, resetTimeoutOnProgress: true, onprogress() {} });
+      let laps = 0;
+      const call = agent.call("ask_question", input, { resetTimeoutOnProgress: true, onprogress: () => laps++ });
       const { id } = await arrived(server.api, input);
-      await sleep(6000);
+      await until(() => laps >= 8, "twice the budget of a client without progress");
       await reply(server.api, id);
       assert.deepEqual(resultOf(await call).reply, RED);
     });
@@ -126,11 +128,8 @@ describe("the continuation", { concurrency: true }, () => {
 
   test("refuses a state that it cannot read, and opens nothing", async () => {
     const input = question();
-    const { error, result } = await modernCaller(server).request(
-      "tools/call",
-      asking(input, { requestState: "garbled" }),
-    );
-    assert.ok(error?.code === -32602 || result.isError);
+    const { error } = await modernCaller(server).request("tools/call", asking(input, { requestState: "garbled" }));
+    assert.equal(error.code, -32602);
     assert.deepEqual(await cardsFor(server.api, input), []);
   });
 

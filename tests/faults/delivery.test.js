@@ -1,5 +1,6 @@
 // When a result counts as delivered, at the edges of how the Worker carries and writes it.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import {
@@ -17,32 +18,47 @@ import {
   readAsk,
   reply,
   sharedServer,
-  sleep,
   until,
   upload,
 } from "../support/index.js";
 
 const server = sharedServer({ LOOPBACK_ASKS_PER_MINUTE: "0", LOOPBACK_ALLOWED_HOSTS: "far.test" });
 const waits = async () => ok(await server.api.get("/activity")).waits;
-const isDelivered = async (id) => Boolean((await readAsk(server.api, id)).thread[0].deliveredAt);
 
-// The hang-up races the Worker's timers, so one client proves little.
-test("no reply counts as delivered to any of 200 clients that hung up just before it", async () => {
+async function deliveredOf(ids) {
+  const asks = await Promise.all(ids.map((id) => readAsk(server.api, id)));
+  return asks.filter(({ thread }) => thread[0].deliveredAt).map(({ id }) => id);
+}
+
+/**
+ * Has 60 clients hang up, each just before its reply, and returns the asks whose reply still counts as delivered.
+ * The server hears of each hang-up at a different point in its work, so one client proves little.
+ */
+async function deliveredDespite(hangUp, headers) {
   const ids = [];
   const hangUps = async () => {
-    for (let count = 0; count < 50; count++) {
+    for (let count = 0; count < 15; count++) {
       const input = question();
       const id = await openAsk(server.api, input);
-      (await server.api.begin("PUT", "/agent/questions", input)).destroy();
+      const { socket } = (await server.api.begin("PUT", "/agent/questions", input, { headers })).on("error", () => {});
+      await once(hangUp(socket), "close");
       await reply(server.api, id);
       ids.push(id);
     }
   };
   await Promise.all([hangUps(), hangUps(), hangUps(), hangUps()]);
   await until(async () => (await waits()) === 0, "every call to end");
-  const wrong = [];
-  for (const id of ids) if (await isDelivered(id)) wrong.push(id);
-  assert.deepEqual(wrong, []);
+  return deliveredOf(ids);
+}
+
+// The reset reaches the server before the reply does, so no timer decides this.
+test("no reply counts as delivered to a client that reset its connection just before it", async () => {
+  assert.deepEqual(await deliveredDespite((socket) => socket.resetAndDestroy()), []);
+});
+
+// A plain close shows only when a write fails. Under this name the Worker allows for a network's round trip.
+test("no reply counts as delivered to a client that closed its connection just before it", async () => {
+  assert.deepEqual(await deliveredDespite((socket) => socket.destroy(), { host: "far.test" }), []);
 });
 
 // The Python SDK does this. Under another name than loopback's, the Worker waits longer before it confirms.
@@ -59,7 +75,10 @@ test("a distant client that hangs up as soon as it has the result has had it del
   await delivered(server.api, id);
 });
 
-/** A response, as yet unread, with eight results and 23 MB in all: far more than the kernel's buffers hold. */
+/**
+ * A response with eight results and 23 MB in all, of which the kernel's buffers hold less than half. It is read just
+ * far enough for one result to be delivered, and `start` is what was read.
+ */
 async function largeResults() {
   const bytes = png({ width: 840, height: 840, noise: true });
   const images = [await upload(server.api, { bytes, route: "/uploads" })];
@@ -73,34 +92,50 @@ async function largeResults() {
   }));
   const headers = { authorization: `Bearer ${server.token}` };
   const response = await open(`${server.url}/mcp`, { method: "POST", headers, body: JSON.stringify(batch) });
-  return { bytes, ids, response };
+  let start = "";
+  response.setEncoding("utf8");
+  while (messagesIn(start).length === 0) {
+    await once(response, "readable");
+    start += response.read() ?? "";
+  }
+  await delivered(server.api, messagesIn(start)[0].id);
+  return { bytes, ids, response, start };
 }
+
+const messagesIn = (stream) => [...stream.matchAll(/^data: ([^\n]*)\n/gm)].map(([, json]) => JSON.parse(json));
 
 test("large results that their client drops half way are left for the next call", async () => {
   const { ids, response } = await largeResults();
-  await sleep(1500);
   response.destroy();
   await until(async () => (await waits()) === 0, "every call to let go");
-  const undelivered = [];
-  for (const id of ids) if (!(await isDelivered(id))) undelivered.push(id);
-  assert.ok(undelivered.length >= ids.length / 2);
+  const taken = await deliveredOf(ids);
+  const left = ids.filter((id) => !taken.includes(id));
+  assert.ok(left.length >= ids.length / 2);
   const given = [];
-  for (const _ of undelivered) {
+  for (const _ of left) {
     const { askId } = await collect(server.api, ...ids);
     given.push(askId);
     await delivered(server.api, askId);
   }
-  assert.deepEqual(given, undelivered);
+  assert.deepEqual(given, left);
 });
 
 test("large results wait for a client that is not reading, and then reach it whole", async () => {
-  const { bytes, ids, response } = await largeResults();
-  await sleep(3000);
-  const early = (await Promise.all(ids.map(isDelivered))).filter(Boolean);
-  assert.ok(early.length <= ids.length / 2, `${early.length} results counted as delivered unread`);
+  const { bytes, ids, response, start } = await largeResults();
+  // The server's work on a whole other ask gives it every chance to confirm what it should not.
+  const other = await openAsk(server.api);
+  await reply(server.api, other);
+  await collect(server.api, other);
+  await delivered(server.api, other);
+  const early = await deliveredOf(ids);
 
-  const messages = [...(await text(response)).matchAll(/^data: (.*)$/gm)].map(([, json]) => JSON.parse(json));
+  const messages = messagesIn(start + (await text(response)));
   assert.deepEqual(messages.map(({ id }) => id).sort(), ids.toSorted());
+  const secondHalf = messages.slice(ids.length / 2).map(({ id }) => id);
+  assert.deepEqual(
+    secondHalf.filter((id) => early.includes(id)),
+    [],
+  );
   for (const { result } of messages) assert.ok(bytes.equals(Buffer.from(result.content[1].data, "base64")));
   for (const id of ids) await delivered(server.api, id);
 });

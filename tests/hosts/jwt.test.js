@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { SignJWT, UnsecuredJWT } from "jose";
+import { advanceClock, clockedBundle, stopClock } from "../support/clock.js";
 import {
   arrived,
   collect,
@@ -13,6 +14,7 @@ import {
   ok,
   openAsk,
   ownServer,
+  QUICK_LAP,
   question,
   RED,
   readAsk,
@@ -22,8 +24,6 @@ import {
   review,
   send,
   sharedServer,
-  sleep,
-  until,
   upgrade,
   upload,
   watch,
@@ -37,24 +37,28 @@ const server = sharedServer({
   LOOPBACK_JWT_AUDIENCE: " inbox , loopback\n",
   LOOPBACK_JWT_ISSUER: `${ISSUER}\n`,
 });
+const LOOPBACK_BUNDLE = clockedBundle();
 const as = async (claims, options) => server.as(await issuer.sign(claims, options));
 const whoami = async (claims, options) => (await as(claims, options)).get("/whoami");
 const ping = (token) => exchange(server, { jsonrpc: "2.0", id: 1, method: "ping" }, { token });
 
 describe("the JWT gate", { concurrency: 2 }, () => {
-  // First, so that its half minute passes while the others run.
   test("the key set is cached, and refetched for an unknown key at most once in 30 s", async (t) => {
     const rotating = await startIssuer();
-    const own = await ownServer(t, rotating.settings);
+    const own = await ownServer(t, { ...rotating.settings, LOOPBACK_BUNDLE });
     const attempt = async (claims, options) => own.as(await rotating.sign(claims, options)).get("/whoami");
-    const started = Date.now();
+    await stopClock(own);
     for (const key of ALGORITHMS) ok(await attempt({}, { key }));
     assert.equal(rotating.fetches, 1);
     for (let count = 0; count < 20; count++)
       refused(await attempt({}, { header: { kid: `unknown-${count}` } }), 401, "auth.unauthorized");
     await rotating.addKey("next", "ES256");
-    await until(async () => (await attempt({}, { key: "next" })).status === 200, "the new key to be accepted", 90_000);
-    assert.ok(rotating.fetches <= 2 + (Date.now() - started) / 30_000, `${rotating.fetches} fetches`);
+    await advanceClock(own, 29_999);
+    refused(await attempt({}, { key: "next" }), 401, "auth.unauthorized");
+    assert.equal(rotating.fetches, 2);
+    await advanceClock(own, 1);
+    ok(await attempt({}, { key: "next" }));
+    assert.equal(rotating.fetches, 3);
   });
 
   test("a token signed by any of three algorithms names its person and space", async () => {
@@ -185,8 +189,9 @@ describe("the JWT gate", { concurrency: 2 }, () => {
   });
 
   test("what a token opened ends when it expires", async (t) => {
-    const exp = secondsFromNow(8);
-    const [brief, lasting] = [await as({ exp }), await as()];
+    const server = await ownServer(t, { ...issuer.settings, ...QUICK_LAP, LOOPBACK_BUNDLE });
+    const brief = server.as(await issuer.sign({ exp: secondsFromNow(500) }));
+    const lasting = server.as(await issuer.sign());
     const { code } = ok(await brief.post("/sign-ins", {}), 201);
     const device = ok(await server.as(undefined).post("/sign-ins/redeem", { code }), 201);
     const { ticket } = ok(await brief.post("/events/tickets"), 201);
@@ -199,7 +204,7 @@ describe("the JWT gate", { concurrency: 2 }, () => {
     const call = later(brief.put("/agent/questions", input));
     const { id } = await arrived(lasting, input);
 
-    await sleep(exp * 1000 - Date.now() + 50);
+    await advanceClock(server, 500_000);
     await reply(lasting, id, { ...RED, text: "after expiry" });
     for (const socket of sockets) {
       assert.equal((await socket.closed()).code, 1008);
@@ -217,7 +222,7 @@ describe("the JWT gate", { concurrency: 2 }, () => {
     const api = (await ownServer(t, failing.settings)).as(await failing.sign());
     refused(await api.get("/whoami"), 500, "server.defect");
     failing.status = 200;
-    await until(async () => (await api.get("/whoami")).status === 200, "the gate to recover", 90_000);
+    ok(await api.get("/whoami"));
   });
 
   test("claims can give the level and the name", async (t) => {

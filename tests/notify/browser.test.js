@@ -71,11 +71,24 @@ async function openPhone(t) {
         ...actions.map((a) => a.title),
       ]),
     );
-  const inject = (data) =>
-    devtools.send("ServiceWorker.deliverPushMessage", { origin: server.url, registrationId, data });
+  // Chromium forgets a notification if anyone lists them while it is being shown, so nothing may look until it is up.
+  await worker.evaluate(() => {
+    const show = registration.showNotification.bind(registration);
+    self.shownCount = 0;
+    registration.showNotification = (...parts) => show(...parts).then(() => self.shownCount++);
+  });
+  async function inject(data) {
+    const countShown = () => worker.evaluate(() => self.shownCount);
+    const before = await countShown();
+    await devtools.send("ServiceWorker.deliverPushMessage", { origin: server.url, registrationId, data });
+    await until(async () => (await countShown()) > before, "the push to be shown");
+  }
   async function receive(input) {
     const count = service.requests.length + 1;
     const id = await openAsk(server.api, input);
+    // The page lists them too, whenever an ask changes. Its looks are answered in order.
+    await becomes(() => page.title(), "(1) Loopback");
+    await page.evaluate(async () => void (await (await navigator.serviceWorker.ready).getNotifications()));
     await inject(JSON.stringify(await service.read(count)));
     await becomes(shown, [["demo: question", input.question, "Red", "Blue"]]);
     return id;

@@ -1,6 +1,7 @@
 // Who is told, and when. Most of this runs at the real pace, where nothing can slip through by being late.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { advanceClock, clockedBundle, stopClock } from "../support/clock.js";
 import {
   ADMIN_TOKEN,
   arrived,
@@ -97,13 +98,16 @@ test("a person hears only of their own agents' asks by default", async (t) => {
 });
 
 test("a burst becomes one summary", async (t) => {
-  const phone = await addPhone(t, ada());
+  const own = await ownServer(t, { ...QUICK, LOOPBACK_BUNDLE: clockedBundle() });
+  const phone = await addPhone(t, own.api);
   const projects = [..."aaaaaabbbccd"].map((letter) => `app-${letter}`);
-  await Promise.all(projects.map((project) => openAsk(ada(), question({ project }))));
+  await stopClock(own);
+  for (const project of projects) await openAsk(own.api, question({ project }));
+  await advanceClock(own, 2 * 20);
   const { title, body, url, buttons } = await phone.read(1);
-  assert.deepEqual([title, url, buttons], ["12 asks are waiting", `${server.url}/w/default`, []]);
+  assert.deepEqual([title, url, buttons], ["12 asks are waiting", `${own.url}/w/default`, []]);
   assert.match(body, /^app-a: Which.*5 more\)\napp-b: .*\napp-c: .*\n1 more in other projects$/);
-  await drained(ada(), phone.id);
+  await drained(own.api, phone.id);
   assert.equal(phone.requests.length, 1);
 });
 

@@ -66,7 +66,7 @@ test("ntfy's web app can press a button from its own origin", async (t) => {
   await openAsk(server.api);
   const response = await tap((await topic.nth(1)).actions[0], { origin: ntfy.url, "content-type": "text/plain" });
   ok(response);
-  assert.ok(["*", ntfy.url].includes(response.headers["access-control-allow-origin"]));
+  assert.equal(response.headers["access-control-allow-origin"], ntfy.url);
 });
 
 test("a withdrawal clears the notification", async (t) => {

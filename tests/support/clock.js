@@ -10,7 +10,10 @@ export function clockedBundle({ time = Date.now(), from } = {}) {
   return alteredBundle({ from, wrapper: `const FIRST_SHIFT_MS = ${time - Date.now()};\n${WRAPPER}` });
 }
 
-/** Moves such a server's clock on, until it restarts. What falls due runs at the space's next operation. */
-export async function advanceClock(server, ms) {
-  ok(await server.api.get("/clock", { headers: { "advance-clock-ms": `${ms}` } }), 204);
-}
+const order = async (server, value) => ok(await server.api.get("/clock", { headers: { "test-clock": value } }), 204);
+
+/** Moves such a server's clock on, until it restarts. What falls due runs at the space's next operation or alarm. */
+export const advanceClock = (server, ms) => order(server, `${ms}`);
+
+/** From now on, only `advanceClock` moves it. */
+export const stopClock = (server) => order(server, "stop");

@@ -70,6 +70,8 @@ export function upgrade(
     offered,
     {
       headers: { ...(token && { authorization: `Bearer ${token}` }), ...headers },
+      // After its close frame, workerd may keep the connection for ten seconds.
+      closeTimeout: 20,
     },
   );
   const watcher = new Watcher(socket);

@@ -179,7 +179,7 @@ test("an imported file must be the image it claims to be", async () => {
   const put = (bytes, type) =>
     server.api.put(`/import/files/${randomUUID()}`, bytes, { headers: { "content-type": type } });
   refused(await put(Buffer.from("<script>1</script>"), "image/png"), 422, "upload.rejected");
-  assert.ok([400, 422].includes((await put(Buffer.from("<script>1</script>"), "text/html")).status));
+  refused(await put(Buffer.from("<script>1</script>"), "text/html"), 422, "upload.rejected");
 });
 
 test("only a closed ask can be deleted, and a file goes with the last ask that shows it", async () => {

@@ -1,6 +1,7 @@
 // When two calls are one ask, and how an ask ends without a reply.
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
+import { advanceClock, clockedBundle } from "../support/clock.js";
 import {
   APPROVED,
   arrived,
@@ -15,6 +16,7 @@ import {
   modernCaller,
   ok,
   openAsk,
+  ownServer,
   question,
   RED,
   raise,
@@ -24,7 +26,6 @@ import {
   resultOf,
   review,
   sharedServer,
-  sleep,
   unique,
   watch,
 } from "../support/index.js";
@@ -157,12 +158,13 @@ describe("expiry", () => {
     assert.equal((await readAsk(server.api, id)).expiresAt, expiresAt);
   });
 
-  test("an ask answered in time keeps its answer", async () => {
-    const id = await openAsk(server.api, question({ expiresInSeconds: 4 }));
-    const { expiresAt } = await reply(server.api, id);
-    await sleep(Date.parse(expiresAt) - Date.now() + 100);
-    assert.deepEqual((await collect(server.api, id)).reply, RED);
-    assert.equal((await readAsk(server.api, id)).closedReason, undefined);
+  test("an ask answered in time keeps its answer", async (t) => {
+    const own = await ownServer(t, { LOOPBACK_BUNDLE: clockedBundle() });
+    const id = await openAsk(own.api, question({ expiresInSeconds: 600 }));
+    await reply(own.api, id);
+    await advanceClock(own, 601_000);
+    assert.deepEqual((await collect(own.api, id)).reply, RED);
+    assert.equal((await readAsk(own.api, id)).closedReason, undefined);
   });
 });
 

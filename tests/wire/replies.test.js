@@ -103,7 +103,7 @@ describe("line comments", () => {
 
   test("can stand in for feedback", async () => {
     const id = await openDiff();
-    assert.ok([400, 422].includes((await replyAt(id, 0, { outcome: "changes_requested" })).status));
+    refused(await replyAt(id, 0, { outcome: "changes_requested" }), 400, "request.invalid", "feedback");
     const body = { outcome: "changes_requested", comments };
     assert.match(ok(await replyAt(id, 0, body)).thread[0].reply.feedback, /^[^\n]*\b2\b[^\n]*$/);
     assert.equal(ok(await replyAt(id, 0, body)).thread.length, 1, "and still be resent");

@@ -120,25 +120,10 @@ describe("words", () => {
     });
   }
 
-  test("no search text is a server fault", async () => {
-    for (const q of [
-      '"',
-      '""',
-      "*",
-      "-",
-      "^a",
-      "(",
-      "NOT",
-      "\u0000",
-      "a\u0000b c",
-      "%",
-      "\\",
-      " ",
-      "x".repeat(2000),
-      "ab ".repeat(300),
-    ]) {
-      const { status, text } = await server.api.get(`/asks?${new URLSearchParams({ q })}`);
-      assert.ok(status === 200 || status === 400, `${JSON.stringify(q.slice(0, 20))}: ${text}`);
-    }
+  test("search syntax and control characters are no fault, and a long search is refused", async () => {
+    const search = (q) => server.api.get(`/asks?${new URLSearchParams({ q })}`);
+    for (const q of ['"', '""', "*", "-", "^a", "(", "NOT", "\u0000", "a\u0000b c", "%", "\\", " ", "ab ".repeat(160)])
+      ok(await search(q));
+    for (const q of ["x".repeat(2000), "ab ".repeat(300)]) refused(await search(q), 400, "request.invalid", "500");
   });
 });

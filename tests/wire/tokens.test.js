@@ -197,7 +197,7 @@ describe("revoking a token", () => {
       refused(await server.as(dead).get("/whoami"), 401, "auth.unauthorized");
     refused(await upgrade(server, { ticket: unusedTicket }), 401, "auth.unauthorized");
     refused(await redeem(unusedCode), 401, "auth.unauthorized");
-    assert.ok([404, 410].includes((await putImage(unusedUpload, png())).status));
+    refused(await putImage(unusedUpload, png()), 410, "upload.expired");
     assert.equal(await listed(id), undefined);
   });
 
