@@ -98,6 +98,7 @@ fn only_words_on_a_point_left_open_are_owed() {
     let status = talk.respond([words("1"), resolve("2"), resolve_with_note("3")]);
     assert_eq!(status, Ok(Status::AwaitingAgent));
     assert_eq!(talk.those(PointState::WithAgent), ["1"]);
+    assert!(talk.told(1).contains("closing note: Why 3?"));
 }
 
 #[test]
@@ -182,6 +183,8 @@ fn resolving_a_point_resolves_those_below_and_words_below_reopen_it() {
         assert_eq!(talk.those(PointState::WithAgent), ["1.1"]);
         assert_eq!(talk.those(PointState::Open), ["1"]);
         assert_eq!(talk.those(PointState::Resolved), ["1.2"]);
+        refused(talk.answer([answer("1", 0)]), Code::ContentInvalid, "Add: 1.1");
+        talk.answer([answer("1.1", 0), answer("1", 0)]).unwrap();
     }
 }
 

@@ -163,7 +163,12 @@ fn a_refusal_names_the_field() {
         (json!({ "options": ["1", "2", "3", "4", "5", "6", "7"] }), "at most 6"),
         (json!({ "options": ["Red", { "description": "Calm" }] }), "`options[1].label`"),
         (json!({ "options": ["Red", "🚀".repeat(81)] }), "81 characters"),
+        (json!({ "options": ["Red", { "label": "Blue", "value": 1 }] }), "`options[1].value`"),
+        (json!({ "key": "k".repeat(201) }), "`key` has 201 characters"),
+        (json!({ "agent": "a".repeat(81) }), "`agent` has 81 characters"),
         (json!({ "multiple": "maybe" }), "`multiple`"),
+        (json!({ "waitSeconds": "soon" }), "`waitSeconds`"),
+        (json!({ "expiresInSeconds": 2_592_001 }), "from 1 to 2592000"),
         (json!({ "waitSeconds": "NaN" }), "`waitSeconds`"),
         (json!({ "expiresInSeconds": 0 }), "from 1 to 2592000"),
         (json!({ "expiresInSeconds": 1.5 }), "whole number"),
@@ -172,6 +177,17 @@ fn a_refusal_names_the_field() {
     }
     question(json!({ "options": ["Red", "🚀".repeat(80)] })).unwrap();
     refused(content(json!([{ "type": "video" }])), "markdown, code, diff, image");
+}
+
+#[test]
+fn what_an_ask_is_made_of_is_required_and_bounded() {
+    refused(forgiven::<AskQuestion>(json!({ "question": "Which?" })), "`project` is required");
+    refused(content(json!([])), "`content`");
+    refused(content(json!([{ "type": "diff" }])), "`content[0].diff`");
+    let titled = json!({ "project": "p", "title": "t".repeat(201), "content": "The plan." });
+    refused(forgiven::<RequestReview>(titled), "`title` has 201 characters");
+    let pointless = json!({ "project": "p", "title": "T", "sections": [{ "points": [] }] });
+    refused(forgiven::<SendBriefing>(pointless), "`sections[0].points`");
 }
 
 #[test]
