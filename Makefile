@@ -2,27 +2,53 @@
 PROFILE ?= release
 TOOLS := scripts/with-tools
 CARGO_TARGET_DIR ?= target
-NODE_TEST := $(TOOLS) node --test --test-concurrency=2
+# More files at a time than cores, because the black-box tests spend much of their time waiting.
+TEST_JOBS ?= 3
+NODE_TEST := $(TOOLS) node --test --test-concurrency=$(TEST_JOBS)
 WASM_CRATES := -p loopback-stock -p loopback-worker -p loopback-released-host
 
 ifeq ($(PROFILE),dev)
 WORKER_FLAGS := --dev --no-opt
+WORKER_PROFILE := dev
 CLI_PROFILE := dev
 CLI_BINARY := $(CARGO_TARGET_DIR)/debug/loopback
 else
 WORKER_FLAGS := --release
+WORKER_PROFILE := release
 CLI_PROFILE := cli
 CLI_BINARY := $(CARGO_TARGET_DIR)/cli/loopback
 endif
 
+# Goals run in the order given, except under $(TOGETHER).
+ifndef PARALLEL
 .NOTPARALLEL:
-.PHONY: run build worker inbox cli bundle host dist lint test test-rust test-node crash-test test-clients test-cluster
+endif
+MAKEFLAGS += --no-print-directory
+TOGETHER := --jobs PARALLEL=1
+.PHONY: run build wasm worker-tools worker inbox cli bundle host dist
+.PHONY: lint lint-rust lint-node check test test-rust test-node test-fresh crash-test test-clients test-cluster
 
 run: build
 	@dist/bin/loopback start --foreground --welcome
 
-# Leaves dist/bin/loopback and, beside it, the dist/bundle that it serves.
-build: worker inbox bundle cli
+# Leaves dist/bin/loopback and, beside it, the dist/bundle that it serves. Linking the Wasm and optimising it each
+# use one core, so each has other work beside it.
+build: set-up
+	$(MAKE) $(TOGETHER) wasm worker-tools inbox
+	$(MAKE) $(TOGETHER) worker cli
+	$(MAKE) bundle
+
+.PHONY: set-up
+set-up:
+	$(TOOLS) true
+
+# What worker-build compiles first, as it would: the variable changes the code that wasm-bindgen's macro writes.
+wasm:
+	WASM_BINDGEN_USE_JS_SYS=1 $(TOOLS) cargo build --locked --package loopback-stock --lib \
+	  --target wasm32-unknown-unknown --profile $(WORKER_PROFILE)
+
+worker-tools:
+	$(TOOLS) scripts/tool cargo worker-tools >/dev/null
 
 worker:
 	$(TOOLS) scripts/build-worker crates/stock $(WORKER_FLAGS)
@@ -35,7 +61,7 @@ bundle:
 
 # Renamed into place, because a running binary cannot be written to.
 cli:
-	$(TOOLS) cargo build --package loopback-cli --profile $(CLI_PROFILE)
+	$(TOOLS) cargo build --locked --package loopback-cli --profile $(CLI_PROFILE)
 	@mkdir -p dist/bin && cp $(CLI_BINARY) dist/bin/loopback.new && mv dist/bin/loopback.new dist/bin/loopback
 
 # The example host's Worker. Serve it with LOOPBACK_BUNDLE=build/host.
@@ -47,24 +73,43 @@ host:
 dist: build
 	$(TOOLS) npm pack --silent --pack-destination dist
 
-lint:
+lint: set-up
+	$(MAKE) $(TOGETHER) lint-rust lint-node
+
+lint-rust:
 	$(TOOLS) cargo fmt --all --check
 	$(TOOLS) rustfmt --edition 2024 --check fuzz/targets/*.rs
-	$(TOOLS) cargo clippy --workspace --all-targets -- -D warnings
-	$(TOOLS) cargo clippy $(WASM_CRATES) --target wasm32-unknown-unknown -- -D warnings
+	$(TOOLS) cargo clippy --locked --workspace --all-targets -- -D warnings
+	$(TOOLS) cargo clippy --locked $(WASM_CRATES) --target wasm32-unknown-unknown -- -D warnings
+
+lint-node:
 	$(TOOLS) biome ci --error-on-warnings
 	$(TOOLS) tsc
 	$(TOOLS) npm run --silent typecheck --workspace inbox
 
-test: lint test-rust build host test-node
+# The loop for a change. TESTS names black-box test files or folders, which run on an unoptimised build.
+check: lint test-rust
+ifdef TESTS
+	$(MAKE) PROFILE=dev build $(if $(filter tests/hosts/example%,$(TEST_FILES)),host) test-node
+endif
+
+test: lint build
+	$(MAKE) $(TOGETHER) test-rust host
+	$(MAKE) test-node
 
 test-rust:
-	$(TOOLS) cargo test --workspace
+	$(TOOLS) cargo test --locked --workspace
 
 # Black-box tests of what `build` and `host` left.
+TEST_FILES = $(sort $(shell find $(patsubst %/,%,$(or $(TESTS),tests)) -name '*.test.js'))
 test-node:
-	scripts/need-chromium
-	python=$$(scripts/tool pypi mcp==2.4.1) && LOOPBACK_TEST_PYTHON=$$python/python $(NODE_TEST) 'tests/**/*.test.js'
+	@for named in $(TESTS); do test -n "$$(find $$named -name '*.test.js')" || { echo "No tests in $$named"; exit 1; }; done
+	$(if $(filter tests/inbox/% tests/notify/browser%,$(TEST_FILES)),scripts/need-chromium)
+	@$(NODE_TEST) $(TEST_FILES)
+
+# The README's two commands on a clone of HEAD, with empty caches. STOP_AFTER=run leaves out `make test`.
+test-fresh:
+	tests/fresh/run $(STOP_AFTER)
 
 crash-test: build
 	CRASH_TEST=full $(NODE_TEST) tests/faults/crash.test.js
@@ -80,7 +125,7 @@ STEPS ?= 1000000
 FUZZ_SECONDS ?= 300
 .PHONY: simulate fuzz
 simulate:
-	SEED=$(SEED) STEPS=$(STEPS) $(TOOLS) cargo test -p loopback-space --test space at_length -- --ignored --nocapture
+	SEED=$(SEED) STEPS=$(STEPS) $(TOOLS) cargo test --locked -p loopback-space --test space at_length -- --ignored --nocapture
 
 fuzz:
 	$(TOOLS) fuzz/run $(FUZZ_SECONDS)
@@ -92,11 +137,11 @@ screenshot: build
 
 # Real agents against a scripted model, cut off from every network.
 test-clients: build
-	clients=$$($(TOOLS) scripts/tool npm @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3) && \
+	clients=$$($(TOOLS) scripts/tool npm clients) && \
 	PATH=$$clients:$$PATH $(TOOLS) scripts/without-network node --test tests/clients/clients.js
 
 test-cluster: build
-	store=$$(scripts/tool conda seaweedfs=4.18) && PATH=$$store:$$PATH $(NODE_TEST) tests/cluster/cluster.js
+	store=$$(scripts/tool conda seaweedfs) && PATH=$$store:$$PATH $(NODE_TEST) tests/cluster/cluster.js
 
 # Linux only. PARTS="latency cpu" runs some of it.
 .PHONY: bench bench-peers abuse-test
@@ -104,8 +149,8 @@ bench: build
 	$(TOOLS) node bench/run.ts $(PARTS)
 
 bench-peers: build
-	aia=$$(scripts/tool pypi ai-intervention-agent==1.9.0 fastmcp==4.2.10) && \
-	mfe=$$(scripts/tool pypi mcp-feedback-enhanced==2.8.5 fastmcp==4.2.10) && \
+	aia=$$(scripts/tool pypi ai-intervention-agent) && \
+	mfe=$$(scripts/tool pypi mcp-feedback-enhanced) && \
 	$(TOOLS) scripts/without-network node bench/peers/run.ts "$$aia" "$$mfe"
 
 abuse-test: build

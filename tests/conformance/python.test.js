@@ -3,8 +3,9 @@ import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
 import { promisify } from "node:util";
-import { arrived, delivered, MODERN, question, RED, reply, sharedServer } from "../support/index.js";
+import { arrived, delivered, MODERN, pinnedTool, question, RED, reply, sharedServer } from "../support/index.js";
 
+const python = process.env.LOOPBACK_TEST_PYTHON ?? join(pinnedTool("pypi", "mcp"), "python");
 const server = sharedServer();
 
 for (const [mode, expectedRevision] of [
@@ -12,8 +13,6 @@ for (const [mode, expectedRevision] of [
   ["legacy", "2025-11-25"],
 ]) {
   test(`the Python SDK completes an ask over ${expectedRevision}`, async () => {
-    const python = process.env.LOOPBACK_TEST_PYTHON;
-    assert.ok(python, "LOOPBACK_TEST_PYTHON must name a Python that has the package `mcp`; `make test-node` sets it");
     const input = question();
     const run = promisify(execFile)(python, [
       join(import.meta.dirname, "ask.py"),

@@ -1,6 +1,6 @@
 // The far ends of channels, all on loopback: a plain receiver, a push service and a real ntfy server.
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { createECDH, randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import ece from "http_ece";
 import { importJWK, jwtVerify } from "jose";
-import { ok, ROOT, send, until } from "../support/index.js";
+import { ok, pinnedTool, send, until } from "../support/index.js";
 
 export const LOCAL = { LOOPBACK_ALLOW_PRIVATE_ENDPOINTS: "true" };
 /** A second of the notification rules lasts 20 ms. */
@@ -77,7 +77,7 @@ export async function addPhone(t, api, answer) {
 
 /** ntfy itself, with no configuration file and so no upstream. `messages(topic)` gives all that it holds. */
 export async function startNtfy() {
-  const folder = execFileSync(join(ROOT, "scripts/tool"), ["conda", "ntfy=2.21.0"], { encoding: "utf8" }).trim();
+  const folder = pinnedTool("conda", "ntfy");
   const { port, url, down } = await startReceiver();
   down();
   const flags = ["--config", "/dev/null", "--listen-http", `127.0.0.1:${port}`];

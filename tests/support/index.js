@@ -6,4 +6,5 @@ export * from "./rpc.js";
 export * from "./server.js";
 export * from "./socket.js";
 export * from "./storage.js";
+export * from "./tools.js";
 export * from "./wait.js";

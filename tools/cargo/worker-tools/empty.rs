@@ -1,0 +1,1 @@
+//! Cargo needs a target for each package here, and neither has any code.
