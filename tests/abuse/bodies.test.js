@@ -60,7 +60,8 @@ test("a body of 100 MB is refused long before it has all been sent", CAPPED, asy
         "content-type": "image/png",
       });
       assert.ok(sent < HUGE / 2, `an upload took in ${sent} bytes`);
-      if (response) assert.ok(response.status >= 400 && response.status < 500, response.text);
+      const problem = headers["content-length"] ? [413, "upload.too_large"] : [422, "upload.length_required"];
+      if (response) refused(response, ...problem);
     }
     assert.ok(answers > 0, "every connection was reset before its refusal");
   });
