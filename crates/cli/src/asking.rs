@@ -10,9 +10,9 @@ use loopback_protocol::{AgentReply, Kind, WaitState};
 use serde_json::{Map, Value, json};
 use ureq::http::Method;
 
-use crate::api::{Api, refused_with};
+use crate::api::{Api, refusal_status};
 use crate::secret;
-use crate::target::{Target, is_passing};
+use crate::target::{Target, is_transient_failure};
 
 /// Short enough for any proxy's limit on one request.
 const WAIT_SECONDS: u32 = 50;
@@ -20,12 +20,12 @@ const WAIT_SECONDS: u32 = 50;
 const SHORTEST_ROUND: Duration = Duration::from_secs(2);
 
 /// An ask that has not been sent. It always has a key, so sending it twice makes one ask.
-pub struct Opening {
+pub struct UnsentAsk {
     path: &'static str,
     body: Map<String, Value>,
 }
 
-impl Opening {
+impl UnsentAsk {
     /// `fields` is an object of the tool's arguments; nulls are left out.
     pub fn new(kind: Kind, fields: Value) -> Result<Self> {
         let path = match kind {
@@ -33,8 +33,8 @@ impl Opening {
             Kind::Review => "/agent/reviews",
             Kind::Briefing => "/agent/briefings",
         };
-        let opening = Self { path, body: Map::new() };
-        Ok(opening.with(json!({ "key": secret::random()?, "waitSeconds": 0 })).with(fields))
+        let unsent_ask = Self { path, body: Map::new() };
+        Ok(unsent_ask.with(json!({ "key": secret::random()?, "waitSeconds": 0 })).with(fields))
     }
 
     pub fn with(mut self, fields: Value) -> Self {
@@ -47,7 +47,7 @@ impl Opening {
     /// Opens the ask without waiting, trying for as long as `patience` if the server does not answer.
     pub fn send(self, target: &Target, patience: Duration) -> Result<AgentReply> {
         let body = Value::Object(self.body);
-        target.persist(Some(Instant::now() + patience), |api| {
+        target.retry_until_answered(Some(Instant::now() + patience), |api| {
             api.send_json(Method::PUT, self.path, &body)
         })
     }
@@ -62,8 +62,8 @@ pub fn wait(
     let body = json!({ "askIds": [result.ask_id], "waitSeconds": WAIT_SECONDS });
     // The ask is known to be there, so whatever answers in the server's place is a proxy that has lost it.
     let collect = |api: &Api| {
-        api.post("/agent/waits", &body).map_err(|error| match refused_with(&error) {
-            None if !is_passing(&error) => api.unreachable(error),
+        api.post("/agent/waits", &body).map_err(|error| match refusal_status(&error) {
+            None if !is_transient_failure(&error) => api.unreachable(error),
             _ => error,
         })
     };
@@ -71,7 +71,7 @@ pub fn wait(
     while result.state == WaitState::Pending {
         thread::sleep(next_round.saturating_duration_since(Instant::now()));
         next_round = Instant::now() + SHORTEST_ROUND;
-        result = target.persist(deadline, collect)?;
+        result = target.retry_until_answered(deadline, collect)?;
     }
     Ok(result)
 }

@@ -14,8 +14,8 @@ use loopback_protocol::{Tool, limits::REATTACH_WINDOW_MS};
 use serde_json::{Value, json};
 use ureq::http::Method;
 
-use crate::api::{Api, Hangup};
-use crate::target::{Target, is_passing};
+use crate::api::{Api, Cancellation};
+use crate::target::{Target, is_transient_failure};
 use crate::{credentials, terminal};
 
 const TOKEN_NAME: &str = "stdio-bridge";
@@ -23,9 +23,9 @@ const VERSION_IN_META: &str = "/params/_meta/io.modelcontextprotocol~1protocolVe
 const PARSE_ERROR: i32 = -32700;
 const INTERNAL_ERROR: i32 = -32603;
 /// How long anything but a tool call waits for a server that is restarting.
-const QUICK_PATIENCE: Duration = Duration::from_secs(10);
+const RESTART_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long requests under way may still answer once the client has closed its end.
-const LINGER: Duration = Duration::from_secs(2);
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
 /// Half the server's window, which may count from well before the stream broke.
 const LONGEST_REJOIN: Duration = Duration::from_millis(REATTACH_WINDOW_MS as u64 / 2);
 
@@ -37,18 +37,18 @@ struct Bridge {
     /// What a handshake-era client agreed, as the headers that must repeat it.
     session: Mutex<Vec<(&'static str, String)>>,
     /// Requests under way, by the JSON of their id.
-    calls: Mutex<HashMap<String, Hangup>>,
+    calls: Mutex<HashMap<String, Cancellation>>,
 }
 
-struct Call<'a> {
+struct RelayedRequest<'a> {
     message: &'a Value,
-    hangup: &'a Hangup,
+    cancellation: &'a Cancellation,
     /// When the server last said anything, by the clock that goes on while a laptop sleeps.
-    heard_at: Option<SystemTime>,
+    last_heard_at: Option<SystemTime>,
     progress: u64,
 }
 
-impl Call<'_> {
+impl RelayedRequest<'_> {
     /// Whether sending it again could open a second ask, and leave the first one's answer unread.
     fn is_too_late_to_rejoin(&self) -> bool {
         let opens = matches!(
@@ -58,7 +58,7 @@ impl Call<'_> {
         let names_its_ask = ["/params/arguments/key", "/params/requestState"]
             .iter()
             .any(|pointer| text_at(self.message, pointer).is_some_and(|text| !text.is_empty()));
-        let silence = self.heard_at.and_then(|at| at.elapsed().ok()).unwrap_or_default();
+        let silence = self.last_heard_at.and_then(|at| at.elapsed().ok()).unwrap_or_default();
         opens && !names_its_ask && silence > LONGEST_REJOIN
     }
 }
@@ -84,7 +84,7 @@ pub fn run(target: Target, wait_seconds: Option<u32>) -> Result<()> {
             }
         }
     }
-    let deadline = Instant::now() + LINGER;
+    let deadline = Instant::now() + SHUTDOWN_GRACE;
     while !locked(&bridge.calls).is_empty() && Instant::now() < deadline {
         // A reply taken for a client that has died would count as delivered.
         if terminal::reader_leaves_within(Duration::from_millis(10)) {
@@ -98,45 +98,46 @@ impl Bridge {
     fn receive(self: &Arc<Self>, message: Value) {
         let method = text_at(&message, "/method");
         if method == Some("notifications/cancelled")
-            && let Some(hangup) = message
+            && let Some(cancellation) = message
                 .pointer("/params/requestId")
                 .and_then(|id| locked(&self.calls).remove(&id.to_string()))
         {
-            hangup.pull();
+            cancellation.cancel();
         }
         // Only a tool call can take long. The rest keep their order, which the handshake needs.
-        if !is_call(&message) {
-            return self.relay(&message, &Hangup::default());
+        if !may_hold_tool_call(&message) {
+            return self.relay(&message, &Cancellation::default());
         }
         let id = message.get("id").unwrap_or(&message).to_string();
-        let hangup = Hangup::default();
-        locked(&self.calls).insert(id.clone(), hangup.clone());
+        let cancellation = Cancellation::default();
+        locked(&self.calls).insert(id.clone(), cancellation.clone());
         let bridge = Arc::clone(self);
         thread::spawn(move || {
-            bridge.relay(&message, &hangup);
+            bridge.relay(&message, &cancellation);
             locked(&bridge.calls).remove(&id);
         });
     }
 
-    fn relay(&self, message: &Value, hangup: &Hangup) {
-        let mut call = Call { message, hangup, heard_at: None, progress: 0 };
+    fn relay(&self, message: &Value, cancellation: &Cancellation) {
+        let mut call = RelayedRequest { message, cancellation, last_heard_at: None, progress: 0 };
         let outcome = self.agent().and_then(|agent| {
             // A notification is no reason to start a server.
             let api = if message.get("id").is_some() { agent.api() } else { agent.running_api() }?;
             match self.attempt(&api, &mut call) {
                 Err(error)
-                    if is_passing(&error)
-                        && (call.heard_at.is_some() || agent.remote.is_none())
+                    if is_transient_failure(&error)
+                        && (call.last_heard_at.is_some() || agent.remote.is_none())
                         && message.get("id").is_some() =>
                 {
-                    let deadline = (!is_call(message)).then(|| Instant::now() + QUICK_PATIENCE);
-                    agent.persist(deadline, |api| self.attempt(api, &mut call))
+                    let deadline =
+                        (!may_hold_tool_call(message)).then(|| Instant::now() + RESTART_TIMEOUT);
+                    agent.retry_until_answered(deadline, |api| self.attempt(api, &mut call))
                 }
                 outcome => outcome,
             }
         });
         match (outcome, message.get("id")) {
-            (Err(error), Some(id)) if !hangup.is_pulled() => {
+            (Err(error), Some(id)) if !cancellation.is_cancelled() => {
                 emit_error(id, INTERNAL_ERROR, &format!("Loopback: {error:#}"))
             }
             (Err(error), _) => terminal::note(format_args!("{error:#}")),
@@ -152,13 +153,13 @@ impl Bridge {
         let target = &self.target;
         let token = match &target.token {
             Some(token) => token.clone(),
-            None => credentials::obtain(target, &target.api()?, TOKEN_NAME)?,
+            None => credentials::reuse_or_mint(target, &target.api()?, TOKEN_NAME)?,
         };
         Ok(self.agent.get_or_init(|| Target { token: Some(token), ..target.clone() }))
     }
 
-    fn attempt(&self, api: &Api, call: &mut Call) -> Result<()> {
-        if call.hangup.is_pulled() {
+    fn attempt(&self, api: &Api, call: &mut RelayedRequest) -> Result<()> {
+        if call.cancellation.is_cancelled() {
             return Ok(());
         }
         ensure!(
@@ -166,7 +167,7 @@ impl Bridge {
             "the connection was down for too long to rejoin this ask, and the person may have answered it. \
              Find it with list_asks, then call wait_for_reply."
         );
-        let api = api.with_hangup(call.hangup);
+        let api = api.with_cancellation(call.cancellation);
         let request = self
             .headers(call.message)
             .into_iter()
@@ -182,7 +183,7 @@ impl Bridge {
         if status == 202 {
             return Ok(());
         }
-        call.heard_at = Some(SystemTime::now());
+        call.last_heard_at = Some(SystemTime::now());
         if let Some(id) = response.headers().get("Mcp-Session-Id").and_then(|id| id.to_str().ok()) {
             locked(&self.session).push(("Mcp-Session-Id", id.to_owned()));
         }
@@ -197,14 +198,14 @@ impl Bridge {
         let mut answered = false;
         // The stream is read to its end, since that is what tells the server that the reply was delivered.
         for line in BufReader::new(response.body_mut().as_reader()).lines().map_while(Result::ok) {
-            call.heard_at = Some(SystemTime::now());
+            call.last_heard_at = Some(SystemTime::now());
             if let Some(event) =
                 line.strip_prefix("data:").and_then(|data| serde_json::from_str(data).ok())
             {
                 answered |= self.deliver(event, call);
             }
         }
-        if answered || call.hangup.is_pulled() {
+        if answered || call.cancellation.is_cancelled() {
             Ok(())
         } else {
             Err(api.unreachable("the stream broke"))
@@ -212,7 +213,7 @@ impl Bridge {
     }
 
     /// Passes one of the server's messages on. Says whether it was the answer.
-    fn deliver(&self, mut message: Value, call: &mut Call) -> bool {
+    fn deliver(&self, mut message: Value, call: &mut RelayedRequest) -> bool {
         // Progress must keep growing, though the server counts from 0 on each attempt.
         if let Some(progress) = message.pointer_mut("/params/progress") {
             *progress = call.progress.into();
@@ -257,7 +258,7 @@ impl Bridge {
 }
 
 /// A tool call, or a batch, which may hold one.
-fn is_call(message: &Value) -> bool {
+fn may_hold_tool_call(message: &Value) -> bool {
     text_at(message, "/method") == Some("tools/call") || message.is_array()
 }
 
@@ -296,9 +297,14 @@ mod tests {
     fn only_an_opening_without_a_key_stops_rejoining_after_a_long_silence() {
         let too_late = |minutes: u64, name: &str, arguments: Value| {
             let message = json!({ "params": { "name": name, "arguments": arguments } });
-            let heard_at = Some(SystemTime::now() - Duration::from_secs(60 * minutes));
-            Call { message: &message, hangup: &Hangup::default(), heard_at, progress: 0 }
-                .is_too_late_to_rejoin()
+            let last_heard_at = Some(SystemTime::now() - Duration::from_secs(60 * minutes));
+            RelayedRequest {
+                message: &message,
+                cancellation: &Cancellation::default(),
+                last_heard_at,
+                progress: 0,
+            }
+            .is_too_late_to_rejoin()
         };
         assert!(too_late(120, "ask_question", json!({ "key": null })));
         assert!(!too_late(20, "ask_question", json!({})));

@@ -8,13 +8,13 @@ use loopback_protocol::{Level, NewToken, Whoami};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::api::{Api, refused_with};
+use crate::api::{Api, refusal_status};
 use crate::files;
 use crate::home::Home;
 use crate::target::Target;
 
 #[derive(Deserialize, Serialize)]
-struct Kept {
+struct SavedCredential {
     remote: Option<String>,
     token: String,
 }
@@ -24,29 +24,32 @@ pub fn mint(api: &Api, name: &str, level: Level) -> Result<NewToken> {
 }
 
 /// The token kept as `name` if the server still takes it, or else a new one.
-pub fn obtain(target: &Target, api: &Api, name: &str) -> Result<String> {
-    if let Some(kept) = read(&target.home, name)?.filter(|kept| kept.remote == target.remote) {
-        match api.with_token(&kept.token).get::<Whoami>("/whoami") {
-            Err(error) if refused_with(&error) == Some(401) => {}
-            outcome => return outcome.map(|_| kept.token),
+pub fn reuse_or_mint(target: &Target, api: &Api, name: &str) -> Result<String> {
+    if let Some(saved) = read(&target.home, name)?.filter(|saved| saved.remote == target.remote) {
+        match api.with_token(&saved.token).get::<Whoami>("/whoami") {
+            Err(error) if refusal_status(&error) == Some(401) => {}
+            outcome => return outcome.map(|_| saved.token),
         }
     }
-    let kept = Kept { remote: target.remote.clone(), token: mint(api, name, Level::Agent)?.token };
+    let saved = SavedCredential {
+        remote: target.remote.clone(),
+        token: mint(api, name, Level::Agent)?.token,
+    };
     target.home.create()?;
-    files::write_private(&path(&target.home, name), serde_json::to_string(&kept)?)?;
-    Ok(kept.token)
+    files::write_private(&path(&target.home, name), serde_json::to_string(&saved)?)?;
+    Ok(saved.token)
 }
 
 /// The server and token kept as `name`.
 pub fn target(home: &Home, name: &str) -> Result<Option<Target>> {
-    Ok(read(home, name)?.map(|kept| Target::new(home, kept.remote, kept.token)))
+    Ok(read(home, name)?.map(|saved| Target::new(home, saved.remote, saved.token)))
 }
 
 /// Revokes and forgets the token kept as `name`. Says whether there was one.
 pub fn revoke(home: &Home, name: &str) -> Result<bool> {
     let Some(target) = target(home, name)? else { return Ok(false) };
     match target.api()?.delete("/session") {
-        Err(error) if refused_with(&error) != Some(401) => {
+        Err(error) if refusal_status(&error) != Some(401) => {
             return Err(error.context("the token is not revoked"));
         }
         _ => fs::remove_file(path(home, name))?,
@@ -54,7 +57,7 @@ pub fn revoke(home: &Home, name: &str) -> Result<bool> {
     Ok(true)
 }
 
-fn read(home: &Home, name: &str) -> Result<Option<Kept>> {
+fn read(home: &Home, name: &str) -> Result<Option<SavedCredential>> {
     Ok(files::read_if_present(&path(home, name))?.and_then(|text| serde_json::from_str(&text).ok()))
 }
 

@@ -65,7 +65,7 @@ impl Target {
     }
 
     /// Repeats `attempt` until the server answers it or `deadline` passes. Repeating it must be harmless.
-    pub fn persist<T>(
+    pub fn retry_until_answered<T>(
         &self,
         deadline: Option<Instant>,
         mut attempt: impl FnMut(&Api) -> Result<T>,
@@ -79,7 +79,7 @@ impl Target {
             let began = Instant::now();
             let error = match api.and_then(|api| attempt(&api)) {
                 Err(error)
-                    if is_passing(&error)
+                    if is_transient_failure(&error)
                         && deadline.is_none_or(|deadline| Instant::now() < deadline) =>
                 {
                     error
@@ -109,7 +109,7 @@ impl Target {
 }
 
 /// Whether the same request may well work in a moment.
-pub fn is_passing(error: &anyhow::Error) -> bool {
+pub fn is_transient_failure(error: &anyhow::Error) -> bool {
     error.is::<Unreachable>()
         || error.downcast_ref::<Refusal>().is_some_and(|refusal| refusal.code == "server.defect")
 }

@@ -1,6 +1,6 @@
 //! A blocking client for one server.
 
-mod link;
+mod transport;
 
 use std::fmt;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use ureq::http::{Method, Request, Response, request};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, AsSendBody, Body};
 
-pub use link::Hangup;
+pub use transport::Cancellation;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -61,7 +61,7 @@ impl Api {
         Self {
             origin: origin.to_owned(),
             token: token.to_owned(),
-            agent: link::agent(config.build(), Hangup::default()),
+            agent: transport::agent(config.build(), Cancellation::default()),
         }
     }
 
@@ -69,9 +69,12 @@ impl Api {
         Self { token: token.to_owned(), ..self.clone() }
     }
 
-    /// A client whose requests end as soon as `hangup` is pulled.
-    pub fn with_hangup(&self, hangup: &Hangup) -> Self {
-        Self { agent: link::agent(self.agent.config().clone(), hangup.clone()), ..self.clone() }
+    /// A client whose requests end as soon as `cancellation` is cancelled.
+    pub fn with_cancellation(&self, cancellation: &Cancellation) -> Self {
+        Self {
+            agent: transport::agent(self.agent.config().clone(), cancellation.clone()),
+            ..self.clone()
+        }
     }
 
     pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
@@ -148,7 +151,7 @@ impl Api {
 }
 
 /// The status with which the server refused, if that is what `error` is.
-pub fn refused_with(error: &anyhow::Error) -> Option<u16> {
+pub fn refusal_status(error: &anyhow::Error) -> Option<u16> {
     error.downcast_ref::<Refusal>().map(|refusal| refusal.status)
 }
 

@@ -18,8 +18,8 @@ use crate::clients::CLAUDE_TOOLS_RULE;
 use crate::credentials;
 use crate::home::Home;
 use crate::target::Target;
-use pending::Pending;
-use request::{Decision, Request};
+use pending::PendingPrompt;
+use request::{Decision, PromptRequest};
 
 pub const TOKEN_NAME: &str = "claude-code-hook";
 /// How long Claude Code lets the hook wait, and so how long its asks stay open.
@@ -55,19 +55,19 @@ pub fn handle(home: &Home, event: &Event) -> Result<Option<Value>> {
             Decision::Deny(message) => json!({ "hookEventName": name, "decision": { "behavior": "deny", "message": message } }),
         }),
         "UserPromptSubmit" => {
-            pending::settle_turn(home, event);
+            pending::end_prompts_of_turn(home, event);
             pane_context::describe(target(home)?)?.map(|context| json!({ "hookEventName": name, "additionalContext": context }))
         }
         "PostToolUse" | "PostToolUseFailure" => {
-            pending::settle_tool(home, event);
+            pending::end_prompts_of_tool(home, event);
             None
         }
         "Stop" | "SubagentStop" => {
-            pending::settle_turn(home, event);
+            pending::end_prompts_of_turn(home, event);
             None
         }
         "SessionEnd" => {
-            pending::settle_session(home, event);
+            pending::end_prompts_of_session(home, event);
             None
         }
         _ => None,
@@ -80,9 +80,9 @@ fn decide(home: &Home, event: &Event) -> Result<Option<Decision>> {
     {
         return Ok(None);
     }
-    let request = Request::of(event)?;
-    let pending = Pending::begin(home, event)?;
-    let replies = pending.ask(&target(home)?, request.openings()?)?;
+    let request = PromptRequest::of(event)?;
+    let pending = PendingPrompt::begin(home, event)?;
+    let replies = pending.ask(&target(home)?, request.unsent_asks()?)?;
     Ok(replies.and_then(|replies| request.decision(&replies)))
 }
 

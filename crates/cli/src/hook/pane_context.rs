@@ -13,18 +13,18 @@ use crate::target::Target;
 use crate::terminal::shortened;
 
 /// The person's prompt is held up meanwhile.
-const PATIENCE: Duration = Duration::from_secs(3);
+const LOOKUP_TIMEOUT: Duration = Duration::from_secs(3);
 /// Claude Code moves output of more than 10,000 characters to a file.
 const LONGEST_HIGHLIGHT: usize = 2000;
 const MOST_TICKED: usize = 20;
 
 pub fn describe(target: Target) -> Result<Option<String>> {
     let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || sender.send(look(&target)));
-    receiver.recv_timeout(PATIENCE)?
+    thread::spawn(move || sender.send(describe_latest_pane(&target)));
+    receiver.recv_timeout(LOOKUP_TIMEOUT)?
 }
 
-fn look(target: &Target) -> Result<Option<String>> {
+fn describe_latest_pane(target: &Target) -> Result<Option<String>> {
     let api = target.running_api()?;
     let selection = panes::command(&api, None, PaneCommandType::Selection, None)?;
     let ticked = selection.ask_ids.unwrap_or_default();

@@ -18,7 +18,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::request::{PLAN_TOOL, QUESTION_TOOL};
 use super::{Event, TIMEOUT_SECONDS};
-use crate::asking::{self, Opening};
+use crate::asking::{self, UnsentAsk};
 use crate::home::Home;
 use crate::target::Target;
 use crate::terminal::{reader_leaves_within, shortened};
@@ -29,13 +29,13 @@ const POLL: Duration = Duration::from_millis(100);
 /// By the place of the ask that each answers.
 pub type Replies = BTreeMap<usize, Reply>;
 
-pub struct Pending<'a> {
+pub struct PendingPrompt<'a> {
     event: &'a Event,
     marker: PathBuf,
     signalled: Arc<AtomicBool>,
 }
 
-impl<'a> Pending<'a> {
+impl<'a> PendingPrompt<'a> {
     pub fn begin(home: &Home, event: &'a Event) -> Result<Self> {
         let signalled = Arc::new(AtomicBool::new(false));
         for signal in [SIGHUP, SIGINT, SIGTERM] {
@@ -47,12 +47,12 @@ impl<'a> Pending<'a> {
         Ok(Self { event, marker, signalled })
     }
 
-    /// The person's replies to `openings`: all of them, or those given before they asked back. Nothing if an ask ends
+    /// The person's replies to `unsent_asks`: all of them, or those given before they asked back. Nothing if an ask ends
     /// otherwise. None is left open.
-    pub fn ask(&self, target: &Target, openings: Vec<Opening>) -> Result<Option<Replies>> {
+    pub fn ask(&self, target: &Target, unsent_asks: Vec<UnsentAsk>) -> Result<Option<Replies>> {
         let mut opened = Vec::new();
         let outcome = self
-            .open(target, openings, &mut opened)
+            .open(target, unsent_asks, &mut opened)
             .and_then(|()| self.wait(target, opened.clone()));
         let reason = match &outcome {
             Ok(Some(replies))
@@ -72,7 +72,7 @@ impl<'a> Pending<'a> {
     fn open(
         &self,
         target: &Target,
-        openings: Vec<Opening>,
+        unsent_asks: Vec<UnsentAsk>,
         opened: &mut Vec<AgentReply>,
     ) -> Result<()> {
         let session: String = self.event.session_id.chars().take(8).collect();
@@ -83,8 +83,8 @@ impl<'a> Pending<'a> {
             "agent": shortened(agent.trim(), 80),
             "expiresInSeconds": TIMEOUT_SECONDS,
         });
-        for opening in openings {
-            opened.push(opening.with(origin.clone()).send(target, Duration::ZERO)?);
+        for unsent_ask in unsent_asks {
+            opened.push(unsent_ask.with(origin.clone()).send(target, Duration::ZERO)?);
         }
         Ok(())
     }
@@ -101,7 +101,7 @@ impl<'a> Pending<'a> {
             .collect();
         let (mut replies, mut asked_back) = (Replies::new(), false);
         while !waiters.is_empty() && !asked_back {
-            if self.pause_finds_it_over() {
+            if self.has_prompt_ended_after_pause() {
                 return Ok(None);
             }
             for waiter in waiters.extract_if(.., |waiter| waiter.is_finished()) {
@@ -119,29 +119,29 @@ impl<'a> Pending<'a> {
     }
 
     /// Pauses briefly, then says whether the prompt has gone. A closed output means that Claude Code itself has.
-    fn pause_finds_it_over(&self) -> bool {
+    fn has_prompt_ended_after_pause(&self) -> bool {
         reader_leaves_within(POLL)
             || self.signalled.load(Ordering::Relaxed)
             || !self.marker.exists()
     }
 }
 
-impl Drop for Pending<'_> {
+impl Drop for PendingPrompt<'_> {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.marker);
     }
 }
 
-pub fn settle_tool(home: &Home, event: &Event) {
+pub fn end_prompts_of_tool(home: &Home, event: &Event) {
     remove_markers(home, &tool_prefix(event));
 }
 
 /// Other agents of the session may be running in the background, with prompts of their own.
-pub fn settle_turn(home: &Home, event: &Event) {
+pub fn end_prompts_of_turn(home: &Home, event: &Event) {
     remove_markers(home, &agent_prefix(event));
 }
 
-pub fn settle_session(home: &Home, event: &Event) {
+pub fn end_prompts_of_session(home: &Home, event: &Event) {
     remove_markers(home, &session_prefix(event));
 }
 

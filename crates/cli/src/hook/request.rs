@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::Event;
 use super::pending::Replies;
-use crate::asking::Opening;
+use crate::asking::UnsentAsk;
 use crate::clients::merge;
 use crate::render;
 use crate::terminal::{one_line, printable, shortened};
@@ -24,12 +24,12 @@ pub enum Decision {
     Deny(String),
 }
 
-pub struct Request<'a> {
+pub struct PromptRequest<'a> {
     event: &'a Event,
-    subject: Subject,
+    kind: PromptKind,
 }
 
-enum Subject {
+enum PromptKind {
     Permission,
     Questions(Vec<Question>),
     Plan(String),
@@ -52,32 +52,34 @@ struct QuestionOption {
     preview: Option<String>,
 }
 
-impl<'a> Request<'a> {
+impl<'a> PromptRequest<'a> {
     pub fn of(event: &'a Event) -> Result<Self> {
         let field = |name| event.tool_input.get(name).unwrap_or(&Value::Null);
-        let subject = match event.tool_name.as_str() {
+        let kind = match event.tool_name.as_str() {
             QUESTION_TOOL => {
                 let questions = Vec::deserialize(field("questions"))?;
                 ensure!(!questions.is_empty(), "there are no questions");
-                Subject::Questions(questions)
+                PromptKind::Questions(questions)
             }
-            PLAN_TOOL => Subject::Plan(String::deserialize(field("plan"))?),
-            _ => Subject::Permission,
+            PLAN_TOOL => PromptKind::Plan(String::deserialize(field("plan"))?),
+            _ => PromptKind::Permission,
         };
-        Ok(Self { event, subject })
+        Ok(Self { event, kind })
     }
 
-    pub fn openings(&self) -> Result<Vec<Opening>> {
-        match &self.subject {
-            Subject::Permission => Ok(vec![self.permission()?]),
-            Subject::Questions(questions) => questions.iter().map(Question::opening).collect(),
-            Subject::Plan(plan) => {
+    pub fn unsent_asks(&self) -> Result<Vec<UnsentAsk>> {
+        match &self.kind {
+            PromptKind::Permission => Ok(vec![self.permission()?]),
+            PromptKind::Questions(questions) => {
+                questions.iter().map(Question::unsent_ask).collect()
+            }
+            PromptKind::Plan(plan) => {
                 let heading = plan
                     .lines()
                     .map(|line| line.trim_matches(['#', ' ']))
                     .find(|line| !line.is_empty());
                 let title = shortened(&format!("Plan: {}", heading.unwrap_or_default()), 200);
-                Ok(vec![Opening::new(
+                Ok(vec![UnsentAsk::new(
                     Kind::Review,
                     json!({ "title": title, "content": [{ "type": "markdown", "text": plan }] }),
                 )?])
@@ -88,14 +90,14 @@ impl<'a> Request<'a> {
     /// Nothing is allowed unless the person chose just that.
     pub fn decision(&self, replies: &Replies) -> Option<Decision> {
         if replies.values().any(|reply| matches!(reply, Reply::FollowUp { .. })) {
-            return Some(Decision::Deny(self.asked_back(replies)));
+            return Some(Decision::Deny(self.follow_up_message(replies)));
         }
         let deny = |lead: &str, reply: &Reply| {
             Some(Decision::Deny(format!("{lead}\n{}", render::reply(reply).join("\n"))))
         };
         let allow = |input, permissions| Some(Decision::Allow { input, permissions });
-        match (&self.subject, Vec::from_iter(replies.values()).as_slice()) {
-            (Subject::Permission, [reply @ Reply::Answered { selected, .. }]) => {
+        match (&self.kind, Vec::from_iter(replies.values()).as_slice()) {
+            (PromptKind::Permission, [reply @ Reply::Answered { selected, .. }]) => {
                 // An allow cannot carry words, and "Allow, but not on production" must not lose its condition.
                 let has_words = render::reply(reply)
                     .iter()
@@ -111,7 +113,7 @@ impl<'a> Request<'a> {
                     _ => deny("The user did not allow this, and answered:", reply),
                 }
             }
-            (Subject::Questions(questions), replies) if replies.len() == questions.len() => {
+            (PromptKind::Questions(questions), replies) if replies.len() == questions.len() => {
                 let answers: Map<_, _> = questions
                     .iter()
                     .zip(replies)
@@ -121,7 +123,7 @@ impl<'a> Request<'a> {
                 merge(&mut input, json!({ "answers": answers }));
                 allow(Some(input), None)
             }
-            (Subject::Plan(plan), [reply @ Reply::Approved { .. }]) => {
+            (PromptKind::Plan(plan), [reply @ Reply::Approved { .. }]) => {
                 let notes = render::reply(reply).join("\n");
                 let mut input = self.event.tool_input.clone();
                 if !notes.trim().is_empty() {
@@ -132,7 +134,7 @@ impl<'a> Request<'a> {
                 }
                 allow(Some(input), None)
             }
-            (Subject::Plan(_), [reply @ Reply::ChangesRequested { .. }]) => {
+            (PromptKind::Plan(_), [reply @ Reply::ChangesRequested { .. }]) => {
                 deny("The user wants changes to the plan:", reply)
             }
             _ => None,
@@ -140,12 +142,12 @@ impl<'a> Request<'a> {
     }
 
     /// The person's question, and whatever they had answered by then, so that they are not asked that again.
-    fn asked_back(&self, replies: &Replies) -> String {
+    fn follow_up_message(&self, replies: &Replies) -> String {
         let (asked, answered): (Vec<_>, Vec<_>) =
             replies.iter().partition(|(_, reply)| matches!(reply, Reply::FollowUp { .. }));
         let mut lines = vec!["The user has not decided, and first asks:".to_owned()];
         lines.extend(asked.into_iter().flat_map(|(_, reply)| render::reply(reply)));
-        if let Subject::Questions(questions) = &self.subject {
+        if let PromptKind::Questions(questions) = &self.kind {
             lines.extend(answered.into_iter().filter_map(|(place, reply)| {
                 let (question, answer) = questions.get(*place)?.answer(reply);
                 Some(format!("They have already answered {}: {answer}", json!(question)))
@@ -155,7 +157,7 @@ impl<'a> Request<'a> {
     }
 
     /// The whole input is shown, never a part of it: an ask that is too large is refused, and left to the terminal.
-    fn permission(&self) -> Result<Opening> {
+    fn permission(&self) -> Result<UnsentAsk> {
         let Event { tool_name, tool_input, cwd, .. } = self.event;
         let subject = ["command", "file_path", "url", "pattern"]
             .into_iter()
@@ -184,7 +186,7 @@ impl<'a> Request<'a> {
         options
             .push(json!({ "label": DENY, "description": "Anything you write goes to the model" }));
         let question = format!("Allow {}{subject}?", code_span(tool_name));
-        Opening::new(
+        UnsentAsk::new(
             Kind::Question,
             json!({ "question": question, "context": context.join("\n\n"), "options": options }),
         )
@@ -201,7 +203,7 @@ impl<'a> Request<'a> {
 }
 
 impl Question {
-    fn opening(&self) -> Result<Opening> {
+    fn unsent_ask(&self) -> Result<UnsentAsk> {
         let options = self.options.iter().map(
             |option| json!({ "label": option.short_label(), "description": option.description }),
         );
@@ -214,7 +216,7 @@ impl Question {
             "multiple": self.multi_select,
             "context": previews.reduce(|all, next| format!("{all}\n\n{next}")),
         });
-        Opening::new(Kind::Question, fields)
+        UnsentAsk::new(Kind::Question, fields)
     }
 
     fn answer(&self, reply: &Reply) -> (String, Value) {

@@ -22,17 +22,17 @@ const R2_BLOBS: &str = "LOCAL_R2_BLOBS";
 pub fn write(home: &Home, bundle: &Bundle, settings: &Settings) -> Result<PathBuf> {
     let manifest = &bundle.manifest;
     let mut services = vec![
-        worker(bundle, settings)?,
+        worker_service(bundle, settings)?,
         // workerd's cluster mode looks for this name.
-        disk("do-storage", &home.dir.join("spaces"))?,
+        disk_service("do-storage", &home.dir.join("spaces"))?,
         format!(
             r#"(name = "internet", network = (allow = {}, tlsOptions = (trustBrowserCas = true)))"#,
-            list(settings.reachable.iter().map(text))
+            capnp_list(settings.reachable.iter().map(capnp_string))
         ),
     ];
     if !manifest.r2_buckets.is_empty() {
         services.extend([
-            disk("r2-storage", &home.dir.join("files"))?,
+            disk_service("r2-storage", &home.dir.join("files"))?,
             r#"(name = "r2-blobs", bucket = (path = "r2", localDisk = "r2-storage"))"#.to_owned(),
         ]);
     }
@@ -50,30 +50,33 @@ const config :Workerd.Config = (
 services = {},
 sockets = [(name = "http", http = (), service = "{entry}")]);
 "#,
-        list(services)
+        capnp_list(services)
     );
     let path = home.dir.join("workerd.capnp");
     files::write_private(&path, config)?;
     Ok(path)
 }
 
-fn worker(bundle: &Bundle, settings: &Settings) -> Result<String> {
+fn worker_service(bundle: &Bundle, settings: &Settings) -> Result<String> {
     let manifest = &bundle.manifest;
     let objects = &manifest.durable_objects.bindings;
-    let binding = |name: &str, value: String| format!("(name = {}, {value})", text(name));
+    let binding = |name: &str, value: String| format!("(name = {}, {value})", capnp_string(name));
 
     let from_environment = settings
         .variables
         .keys()
-        .map(|name| binding(name, format!("fromEnvironment = {}", text(name))));
+        .map(|name| binding(name, format!("fromEnvironment = {}", capnp_string(name))));
     let vars = manifest.vars.iter().filter(|(name, _)| !settings.variables.contains_key(*name));
-    let vars =
-        vars.map(|(name, value)| binding(name, format!("json = {}", text(value.to_string()))));
+    let vars = vars
+        .map(|(name, value)| binding(name, format!("json = {}", capnp_string(value.to_string()))));
     let namespaces = objects.iter().map(|object| {
-        binding(&object.name, format!("durableObjectNamespace = {}", text(&object.class_name)))
+        binding(
+            &object.name,
+            format!("durableObjectNamespace = {}", capnp_string(&object.class_name)),
+        )
     });
     let buckets = manifest.r2_buckets.iter().map(|bucket| {
-        let props = text(json!({ "bucket": bucket.bucket_name }).to_string());
+        let props = capnp_string(json!({ "bucket": bucket.bucket_name }).to_string());
         let service = format!(
             r#"(name = "worker", entrypoint = "{R2_ENTRYPOINT}", props = (json = {props}))"#
         );
@@ -90,15 +93,18 @@ fn worker(bundle: &Bundle, settings: &Settings) -> Result<String> {
 
     // The key is the one that wrangler would choose. Object ids, and so file names and tokens, derive from it.
     let classes = objects.iter().map(|object| {
-        let key = text(format!("{}-{}", manifest.name, object.class_name));
-        format!("(className = {}, uniqueKey = {key}, enableSql = true)", text(&object.class_name))
+        let key = capnp_string(format!("{}-{}", manifest.name, object.class_name));
+        format!(
+            "(className = {}, uniqueKey = {key}, enableSql = true)",
+            capnp_string(&object.class_name)
+        )
     });
     Ok(format!(
         r#"(name = "worker", worker = (compatibilityDate = {}, compatibilityFlags = {}, modules = {}, bindings = {}, durableObjectNamespaces = {}, durableObjectStorage = (localDisk = "do-storage")))"#,
-        text(&manifest.compatibility_date),
-        list(manifest.compatibility_flags.iter().map(text)),
-        list(modules(bundle)?),
-        list(
+        capnp_string(&manifest.compatibility_date),
+        capnp_list(manifest.compatibility_flags.iter().map(capnp_string)),
+        capnp_list(modules(bundle)?),
+        capnp_list(
             from_environment
                 .chain(vars)
                 .chain(namespaces)
@@ -106,7 +112,7 @@ fn worker(bundle: &Bundle, settings: &Settings) -> Result<String> {
                 .chain(blobs)
                 .chain(assets)
         ),
-        list(classes),
+        capnp_list(classes),
     ))
 }
 
@@ -114,8 +120,8 @@ fn worker(bundle: &Bundle, settings: &Settings) -> Result<String> {
 fn modules(bundle: &Bundle) -> Result<Vec<String>> {
     let main = &bundle.manifest.main;
     let module = |kind: &str, path: &Path| {
-        let name = text(path.file_name().unwrap_or_default().to_string_lossy());
-        format!("(name = {name}, {kind} = embed {})", text(format!("/{}", path.display())))
+        let name = capnp_string(path.file_name().unwrap_or_default().to_string_lossy());
+        format!("(name = {name}, {kind} = embed {})", capnp_string(format!("/{}", path.display())))
     };
     let mut modules = if bundle.manifest.r2_buckets.is_empty() { vec![] } else { r2_modules(main) };
     modules.push(module("esModule", main));
@@ -140,7 +146,7 @@ import r2 from "./loopback-r2.js";
 export const {R2_ENTRYPOINT} = {{ fetch: (request, env, context) => r2.fetch(request, {{ BLOBS: env.{R2_BLOBS} }}, context) }};"#
     );
     vec![
-        format!(r#"(name = "loopback-main.js", esModule = {})"#, text(source)),
+        format!(r#"(name = "loopback-main.js", esModule = {})"#, capnp_string(source)),
         r#"(name = "loopback-r2.js", bundled = "/workerd/r2.js")"#.to_owned(),
     ]
 }
@@ -157,25 +163,25 @@ fn asset_router(bundle_dir: &Path, assets: &Assets) -> Result<String> {
     }
     Ok(format!(
         r#"(name = "assets", assets = (path = {}, config = {}, userWorker = "worker"))"#,
-        text(dir.to_string_lossy()),
-        text(Value::Object(routing).to_string())
+        capnp_string(dir.to_string_lossy()),
+        capnp_string(Value::Object(routing).to_string())
     ))
 }
 
-fn disk(name: &str, dir: &Path) -> Result<String> {
+fn disk_service(name: &str, dir: &Path) -> Result<String> {
     files::create_private_dir(dir)?;
     Ok(format!(
         "(name = {}, disk = (path = {}, writable = true))",
-        text(name),
-        text(dir.to_string_lossy())
+        capnp_string(name),
+        capnp_string(dir.to_string_lossy())
     ))
 }
 
 /// A Cap'n Proto string literal.
-fn text(value: impl AsRef<str>) -> String {
+fn capnp_string(value: impl AsRef<str>) -> String {
     format!("\"{}\"", value.as_ref().as_bytes().escape_ascii())
 }
 
-fn list(items: impl IntoIterator<Item = String>) -> String {
+fn capnp_list(items: impl IntoIterator<Item = String>) -> String {
     format!("[{}]", items.into_iter().collect::<Vec<_>>().join(",\n"))
 }

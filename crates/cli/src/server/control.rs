@@ -26,8 +26,8 @@ use crate::{files, secret};
 const EXCHANGE_TIMEOUT: Duration = Duration::from_secs(10);
 const LONGEST_MESSAGE: u64 = 16 * 1024;
 /// How long another server may take to start, or to die, on a busy machine.
-const LOCK_PATIENCE: Duration = Duration::from_secs(60);
-const HOLDER_PATIENCE: Duration = Duration::from_secs(3);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(60);
+const HOLDER_TIMEOUT: Duration = Duration::from_secs(3);
 pub const POLL: Duration = Duration::from_millis(10);
 
 #[derive(Clone, Deserialize, Serialize)]
@@ -43,7 +43,7 @@ pub struct Status {
 
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Runtime {
+struct RuntimeFile {
     pid: u32,
     url: String,
     control_port: u16,
@@ -51,21 +51,21 @@ struct Runtime {
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
-enum Action {
+enum ControlAction {
     Identify,
     Activity,
     Stop,
 }
 
 #[derive(Deserialize, Serialize)]
-struct Request {
-    action: Action,
+struct ControlRequest {
+    action: ControlAction,
     challenge: String,
     proof: String,
 }
 
 #[derive(Deserialize, Serialize)]
-struct Answer {
+struct ControlResponse {
     status: Status,
     activity: Option<Activity>,
     proof: String,
@@ -73,13 +73,13 @@ struct Answer {
 
 /// The server that holds `home`, if one is serving. A runtime file that no server holds is removed.
 pub fn find(home: &Home) -> Result<Option<Status>> {
-    Ok(call(home, Action::Identify)?.map(|answer| answer.status))
+    Ok(call(home, ControlAction::Identify)?.map(|answer| answer.status))
 }
 
 /// As `find`, but never says that there is no server while something holds `home`: one may be starting, or be
 /// suspended, or run in another container.
-pub fn find_holder(home: &Home) -> Result<Option<Status>> {
-    let deadline = Instant::now() + HOLDER_PATIENCE;
+pub fn find_or_wait_for_lock_holder(home: &Home) -> Result<Option<Status>> {
+    let deadline = Instant::now() + HOLDER_TIMEOUT;
     while home.lock().exists() && try_lock(home)?.is_none() {
         if let Some(status) = find(home)? {
             return Ok(Some(status));
@@ -92,13 +92,13 @@ pub fn find_holder(home: &Home) -> Result<Option<Status>> {
 
 /// Who is attached, if the server runs and can tell.
 pub fn activity(home: &Home) -> Result<Option<Activity>> {
-    Ok(call(home, Action::Activity)?.and_then(|answer| answer.activity))
+    Ok(call(home, ControlAction::Activity)?.and_then(|answer| answer.activity))
 }
 
 /// Stops the server and waits until it has gone.
 pub fn stop(home: &Home) -> Result<()> {
-    let Some(stopping) = call(home, Action::Stop)? else { return Ok(()) };
-    let deadline = Instant::now() + LOCK_PATIENCE;
+    let Some(stopping) = call(home, ControlAction::Stop)? else { return Ok(()) };
+    let deadline = Instant::now() + LOCK_TIMEOUT;
     while try_lock(home)?.is_none()
         && find(home)?.is_none_or(|status| status.pid == stopping.status.pid)
     {
@@ -115,7 +115,7 @@ pub fn stop(home: &Home) -> Result<()> {
 /// Takes `home` for a new server. Of several that try at once, one succeeds and the others learn its address.
 pub fn claim(home: &Home) -> Result<File> {
     home.create()?;
-    let deadline = Instant::now() + LOCK_PATIENCE;
+    let deadline = Instant::now() + LOCK_TIMEOUT;
     loop {
         if let Some(lock) = try_lock(home)? {
             let _ = fs::remove_file(home.runtime());
@@ -138,7 +138,7 @@ pub fn listen(
 ) -> Result<()> {
     let listener =
         TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("cannot open a control port")?;
-    let runtime = Runtime {
+    let runtime = RuntimeFile {
         pid: status.pid,
         url: status.url.clone(),
         control_port: listener.local_addr()?.port(),
@@ -147,17 +147,21 @@ pub fn listen(
     files::write_private(&home.runtime(), serde_json::to_string(&runtime)?)?;
 
     let answer = Arc::new(move |stream: TcpStream| -> Result<()> {
-        let Request { action, challenge, proof } = receive(&stream)?;
+        let ControlRequest { action, challenge, proof } = receive(&stream)?;
         runtime.verify(&format!("{action:?}"), &challenge, &proof)?;
         let activity = match (action, &admin) {
-            (Action::Activity, Some(admin)) => admin.get("/activity").ok(),
+            (ControlAction::Activity, Some(admin)) => admin.get("/activity").ok(),
             _ => None,
         };
         send(
             &stream,
-            &Answer { status: status.clone(), activity, proof: runtime.sign("answer", &challenge) },
+            &ControlResponse {
+                status: status.clone(),
+                activity,
+                proof: runtime.sign("answer", &challenge),
+            },
         )?;
-        if let Action::Stop = action {
+        if let ControlAction::Stop = action {
             on_stop();
         }
         Ok(())
@@ -175,13 +179,13 @@ fn unanswered(home: &Home) -> String {
     format!("{} is locked by a process that does not answer", home.lock().display())
 }
 
-fn call(home: &Home, action: Action) -> Result<Option<Answer>> {
+fn call(home: &Home, action: ControlAction) -> Result<Option<ControlResponse>> {
     let Ok(runtime) = fs::read(home.runtime()) else { return Ok(None) };
     if let Some(_lock) = try_lock(home)? {
         let _ = fs::remove_file(home.runtime());
         return Ok(None);
     }
-    Ok(serde_json::from_slice::<Runtime>(&runtime)
+    Ok(serde_json::from_slice::<RuntimeFile>(&runtime)
         .ok()
         .and_then(|runtime| runtime.exchange(action).ok()))
 }
@@ -201,13 +205,13 @@ fn try_lock(home: &Home) -> Result<Option<File>> {
     }
 }
 
-impl Runtime {
-    fn exchange(&self, action: Action) -> Result<Answer> {
+impl RuntimeFile {
+    fn exchange(&self, action: ControlAction) -> Result<ControlResponse> {
         let stream = TcpStream::connect((Ipv4Addr::LOCALHOST, self.control_port))?;
         let challenge = secret::random()?;
         let proof = self.sign(&format!("{action:?}"), &challenge);
-        send(&stream, &Request { action, challenge: challenge.clone(), proof })?;
-        let answer: Answer = receive(&stream)?;
+        send(&stream, &ControlRequest { action, challenge: challenge.clone(), proof })?;
+        let answer: ControlResponse = receive(&stream)?;
         self.verify("answer", &challenge, &answer.proof)?;
         Ok(answer)
     }

@@ -15,7 +15,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use clap::Args;
 
-pub use control::{Status, activity, find, find_holder, stop};
+pub use control::{Status, activity, find, find_or_wait_for_lock_holder, stop};
 pub use detach::{ensure_running, start_detached};
 pub use supervisor::serve;
 

@@ -43,7 +43,7 @@ impl Settings {
                 options.cluster_addr.is_none(),
                 "every instance of a cluster needs the same gate, so set LOOPBACK_TOKEN or another"
             );
-            variables.insert("LOOPBACK_TOKEN".to_owned(), kept_token(home)?);
+            variables.insert("LOOPBACK_TOKEN".to_owned(), read_or_create_own_token(home)?);
         }
 
         let bound = if bound.is_ipv6() { format!("[{bound}]") } else { bound.to_string() };
@@ -53,13 +53,13 @@ impl Settings {
             .chain(setting("LOOPBACK_ALLOWED_HOSTS"))
             .collect();
         variables.insert("LOOPBACK_ALLOWED_HOSTS".to_owned(), hosts.join(","));
-        let waits = waits_within(raise_file_limit());
+        let waits = waits_within_file_limit(raise_file_limit());
         for (name, default) in
             [("LOOPBACK_PLAN", "paid".to_owned()), ("LOOPBACK_MAX_WAITS", waits.to_string())]
         {
             variables.insert(name.to_owned(), setting(name).unwrap_or(default));
         }
-        Ok(Self { variables, reachable: reachable(), own_token })
+        Ok(Self { variables, reachable: reachable_networks(), own_token })
     }
 
     /// A credential at the admin level. The JWT gate has none to give.
@@ -79,7 +79,7 @@ fn is_client_credential(token: &str) -> bool {
         || setting("LOOPBACK_URL").is_some()
 }
 
-fn kept_token(home: &Home) -> Result<String> {
+fn read_or_create_own_token(home: &Home) -> Result<String> {
     if let Some(token) = files::read_value(&home.token())? {
         return Ok(token);
     }
@@ -89,7 +89,7 @@ fn kept_token(home: &Home) -> Result<String> {
 }
 
 /// Public addresses, the key set's own, and private ones only when the operator admits them.
-fn reachable() -> Vec<String> {
+fn reachable_networks() -> Vec<String> {
     let mut networks = vec!["public".to_owned()];
     if setting("LOOPBACK_ALLOW_PRIVATE_ENDPOINTS")
         .is_some_and(|value| value.eq_ignore_ascii_case("true"))
@@ -117,7 +117,7 @@ fn raise_file_limit() -> u64 {
 }
 
 /// A connection costs workerd two files. The reserve is for databases, pages and calls that do not wait.
-fn waits_within(file_limit: u64) -> u64 {
+fn waits_within_file_limit(file_limit: u64) -> u64 {
     let reserve = (file_limit / 2).min(2048);
     (file_limit - reserve) / 2
 }

@@ -14,7 +14,7 @@ use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
 
 use super::settings::Settings;
-use super::watch::{self, Owner};
+use super::watch::{self, OwnerProcess};
 use super::workerd::{Launcher, Workerd};
 use super::{Options, Status, control, registry};
 use crate::api::Api;
@@ -24,7 +24,7 @@ use crate::{files, terminal};
 const DEFAULT_HOST: &str = "127.0.0.1";
 const DEFAULT_PORT: u16 = 4747;
 /// How long a killed server's port may stay taken after its lock is free.
-const PORT_PATIENCE: Duration = Duration::from_millis(500);
+const PORT_TIMEOUT: Duration = Duration::from_millis(500);
 /// workerd would drain a waiting agent for ever. Whatever it acknowledged is on disk, so it can be killed.
 const DRAIN: Duration = Duration::from_secs(1);
 const CLUSTER_DRAIN: Duration = Duration::from_millis(4500);
@@ -51,7 +51,7 @@ pub fn serve(
     options: &Options,
     announce: impl FnOnce(&Status, Option<Api>),
 ) -> Result<()> {
-    let owner = options.owner_pid.map(Owner::new).transpose()?;
+    let owner = options.owner_pid.map(OwnerProcess::new).transpose()?;
     let lock = control::claim(home)?;
     let listener = bind(home, options)?;
     // The standard library's backlog is too short for thousands of agents rejoining at once. The system caps this.
@@ -83,10 +83,10 @@ pub fn serve(
             let _ = registry::add(home);
             control::listen(home, status.clone(), admin.clone(), stop("asked to"))?;
             if let Some(owner) = owner {
-                when(move || owner.wait_until_gone(), stop("its owner ended"));
+                after_blocking_call(move || owner.wait_until_gone(), stop("its owner ended"));
             }
             if let Some((admin, limit)) = admin.clone().zip(options.idle) {
-                when(move || watch::wait_until_idle(&admin, limit), stop("idle"));
+                after_blocking_call(move || watch::wait_until_idle(&admin, limit), stop("idle"));
             }
             announce(&status, admin);
             Ok(())
@@ -162,7 +162,7 @@ fn next_before(events: &Receiver<Event>, deadline: Instant) -> Option<Event> {
     events.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok()
 }
 
-fn when(wait: impl FnOnce() + Send + 'static, then: impl FnOnce() + Send + 'static) {
+fn after_blocking_call(wait: impl FnOnce() + Send + 'static, then: impl FnOnce() + Send + 'static) {
     thread::spawn(move || {
         wait();
         then();
@@ -192,7 +192,7 @@ fn bind(home: &Home, options: &Options) -> Result<TcpListener> {
             TcpListener::bind((host, DEFAULT_PORT)).or_else(|_| TcpListener::bind((host, 0)));
         return listener.with_context(|| format!("cannot listen on {host}"));
     };
-    let deadline = Instant::now() + PORT_PATIENCE;
+    let deadline = Instant::now() + PORT_TIMEOUT;
     loop {
         match TcpListener::bind((host, port)) {
             Err(error) if error.kind() == ErrorKind::AddrInUse => ensure!(

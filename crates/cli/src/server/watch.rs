@@ -12,12 +12,12 @@ const OWNER_POLL: Duration = Duration::from_millis(500);
 const LONGEST_IDLE_POLL: Duration = Duration::from_secs(15);
 
 /// A process, told apart from a later one with the same pid.
-pub struct Owner {
+pub struct OwnerProcess {
     pid: i32,
     identity: String,
 }
 
-impl Owner {
+impl OwnerProcess {
     pub fn new(pid: i32) -> Result<Self> {
         Ok(Self {
             pid,

@@ -13,14 +13,14 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use super::inbox::resolve_id;
-use crate::asking::{self, Opening};
+use crate::asking::{self, UnsentAsk};
 use crate::home::Home;
 use crate::target::Target;
 use crate::terminal::{note, say, say_json};
 use crate::{files, render};
 
 /// Long enough to ride out a restart, short enough to report a wrong address.
-const OPENING_PATIENCE: Duration = Duration::from_secs(10);
+const OPENING_TIMEOUT: Duration = Duration::from_secs(10);
 const EXIT_CODES: &str = "\
 Exit codes:
   0 answered or approved   3 changes requested   6 expired      9 abandoned
@@ -50,7 +50,7 @@ pub struct Ask {
     #[arg(long, value_name = "TEXT")]
     context: Option<String>,
     #[command(flatten)]
-    waiting: Waiting,
+    waiting: WaitOptions,
 }
 
 /// Have a diff or a document reviewed, and wait for the verdict
@@ -76,11 +76,11 @@ pub struct Review {
     #[arg(long, value_name = "ASK")]
     revises: Option<String>,
     #[command(flatten)]
-    waiting: Waiting,
+    waiting: WaitOptions,
 }
 
 #[derive(Args)]
-struct Waiting {
+struct WaitOptions {
     /// Let the ask expire after this long
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<u32>,
@@ -102,7 +102,7 @@ impl Ask {
     pub fn run(self, home: &Home) -> Result<ExitCode> {
         let options: Vec<_> = self.options.iter().map(|label| json!({ "label": label })).collect();
         let fields = json!({ "question": self.question, "options": options, "multiple": self.multiple, "context": self.context });
-        self.waiting.run(home, Opening::new(Kind::Question, fields)?)
+        self.waiting.run(home, UnsentAsk::new(Kind::Question, fields)?)
     }
 }
 
@@ -123,22 +123,22 @@ impl Review {
         let resolve = |ask: String| resolve_id(&Target::from_environment(home)?.api()?, &ask);
         let revises = self.revises.filter(|ask| !ask.trim().is_empty()).map(resolve).transpose()?;
         let fields = json!({ "title": self.title, "summary": self.summary, "revises": revises, "content": content });
-        self.waiting.run(home, Opening::new(Kind::Review, fields)?)
+        self.waiting.run(home, UnsentAsk::new(Kind::Review, fields)?)
     }
 }
 
-impl Waiting {
-    fn run(self, home: &Home, opening: Opening) -> Result<ExitCode> {
+impl WaitOptions {
+    fn run(self, home: &Home, unsent_ask: UnsentAsk) -> Result<ExitCode> {
         let target = Target::from_environment(home)?;
         target.api()?;
         let project = match self.project {
             Some(project) => project,
             None => asking::project_of(&std::env::current_dir()?),
         };
-        let opening = opening.with(json!({ "project": project, "agent": self.agent, "key": self.key, "expiresInSeconds": self.timeout }));
+        let unsent_ask = unsent_ask.with(json!({ "project": project, "agent": self.agent, "key": self.key, "expiresInSeconds": self.timeout }));
         // With a key, a later run can pick the ask up again. Without one, nobody would ever read its answer.
         let signals = self.key.is_none().then(|| Signals::new(interruptions())).transpose()?;
-        let opened = opening.send(&target, OPENING_PATIENCE)?;
+        let opened = unsent_ask.send(&target, OPENING_TIMEOUT)?;
         if let Some(signals) = signals {
             withdraw_on(signals, target.clone(), opened.ask_id.clone());
         }
@@ -147,7 +147,7 @@ impl Waiting {
         }
         let deadline = self
             .timeout
-            .map(|seconds| Instant::now() + Duration::from_secs(seconds.into()) + OPENING_PATIENCE);
+            .map(|seconds| Instant::now() + Duration::from_secs(seconds.into()) + OPENING_TIMEOUT);
         let result = asking::wait(&target, opened, deadline)?;
         // An interruption that is withdrawing the ask holds this, and decides the exit code.
         let _output = std::io::stdout().lock();

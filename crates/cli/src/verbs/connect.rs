@@ -171,7 +171,7 @@ impl Connect {
             );
             credentials::mint(&api, &name, Level::Agent)?.token
         } else {
-            credentials::obtain(&target, &api, &name)?
+            credentials::reuse_or_mint(&target, &api, &name)?
         };
         if !stdio {
             return Ok(Transport::Http { url: format!("{}/mcp", api.origin), token });

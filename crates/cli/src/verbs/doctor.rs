@@ -41,18 +41,18 @@ impl Doctor {
         let mut findings: Vec<(String, Finding)> = Vec::new();
         if target.remote.is_none() {
             findings.extend([
-                ("workerd".into(), runtime()),
-                ("bundle".into(), bundle()),
-                ("data".into(), privacy(home)),
+                ("workerd".into(), check_workerd()),
+                ("bundle".into(), check_bundle()),
+                ("data".into(), check_privacy(home)),
             ]);
         }
-        findings.push(("server".into(), server(&target)));
+        findings.push(("server".into(), check_server(&target)));
         findings.extend(
             Client::value_variants()
                 .iter()
-                .map(|&client| (client.name(), connection(home, client))),
+                .map(|&client| (client.name(), check_client(home, client))),
         );
-        findings.push(("hook".into(), hook(home)));
+        findings.push(("hook".into(), check_hook(home)));
 
         let is_healthy = findings.iter().all(|(_, finding)| finding.is_ok());
         let rows = findings.into_iter().map(|(name, finding)| match finding {
@@ -70,7 +70,7 @@ impl Doctor {
     }
 }
 
-fn runtime() -> Finding {
+fn check_workerd() -> Finding {
     let binary = workerd::locate()?;
     let output = Command::new(&binary)
         .arg("--version")
@@ -85,14 +85,14 @@ fn runtime() -> Finding {
     Ok(Some(format!("{} at {}", String::from_utf8_lossy(&output.stdout).trim(), binary.display())))
 }
 
-fn bundle() -> Finding {
+fn check_bundle() -> Finding {
     let bundle = Bundle::locate()?;
     let main = bundle.dir.join(&bundle.manifest.main);
     ensure!(main.exists(), "{} is missing; install the loopback package again", main.display());
     Ok(Some(bundle.dir.display().to_string()))
 }
 
-fn privacy(home: &Home) -> Finding {
+fn check_privacy(home: &Home) -> Finding {
     let Ok(entries) = home.dir.read_dir() else { return Ok(None) };
     let is_shared = |path: &Path| {
         path.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o077 != 0)
@@ -110,7 +110,7 @@ fn privacy(home: &Home) -> Finding {
     Ok(Some(format!("{}, private to you", home.dir.display())))
 }
 
-fn server(target: &Target) -> Finding {
+fn check_server(target: &Target) -> Finding {
     if target.remote.is_none() && crate::server::find(&target.home)?.is_none() {
         return Ok(None);
     }
@@ -121,10 +121,10 @@ fn server(target: &Target) -> Finding {
         "it runs version {}, and this command is {VERSION}; `loopback stop` and start it again",
         health.version
     );
-    Ok(Some(format!("version {} at {}; {}", health.version, api.origin, identity(&api)?)))
+    Ok(Some(format!("version {} at {}; {}", health.version, api.origin, describe_identity(&api)?)))
 }
 
-fn identity(api: &Api) -> Result<String> {
+fn describe_identity(api: &Api) -> Result<String> {
     let response = api.send(api.route(Method::GET, "/whoami"), ())?;
     let level = response
         .headers()
@@ -136,7 +136,7 @@ fn identity(api: &Api) -> Result<String> {
     Ok(format!("{} in space {}, level {level}", whoami.actor.label(), whoami.space))
 }
 
-fn connection(home: &Home, client: Client) -> Finding {
+fn check_client(home: &Home, client: Client) -> Finding {
     let file = ConfigFile::open(&client.config_path()?)?;
     let Some(entry) = file.data.get(client.section()).and_then(|servers| servers.get(SERVER_NAME))
     else {
@@ -148,10 +148,7 @@ fn connection(home: &Home, client: Client) -> Finding {
         let Some(url) = entry.get("url").and_then(Value::as_str) else {
             let program =
                 entry.pointer("/command/0").or(entry.get("command")).and_then(Value::as_str);
-            return through_program(
-                program.context("it has neither a url nor a command")?,
-                &target,
-            );
+            return check_program(program.context("it has neither a url nor a command")?, &target);
         };
         // The token is sent only to the server that it was made for.
         let api = target.running_api()?;
@@ -168,26 +165,26 @@ fn connection(home: &Home, client: Client) -> Finding {
             .and_then(|header| header.strip_prefix("Bearer "))
             .context("it has no token")?;
         ensure!(!file.git_would_commit(), "git would commit its token");
-        identity(&api.with_token(token))
+        describe_identity(&api.with_token(token))
     };
     let remedy = || format!("{} needs `loopback connect {}`", file.path.display(), client.name());
     check().map(Some).with_context(remedy)
 }
 
-fn hook(home: &Home) -> Finding {
+fn check_hook(home: &Home) -> Finding {
     let settings = ConfigFile::open(&claude_settings_path()?)?;
     let Some(program) = install::installed_program(&settings.data) else { return Ok(None) };
     let target = credentials::target(home, TOKEN_NAME)?.context("it has no token");
     target
-        .and_then(|target| through_program(&program, &target))
+        .and_then(|target| check_program(&program, &target))
         .map(Some)
         .context("it needs `loopback hook --install`")
 }
 
-fn through_program(program: &str, target: &Target) -> Result<String> {
+fn check_program(program: &str, target: &Target) -> Result<String> {
     ensure!(!program.contains('/') || Path::new(program).exists(), "{program} is gone");
     Ok(format!(
         "runs {program}; {}",
-        server(target)?.unwrap_or_else(|| "the server is not running".to_owned())
+        check_server(target)?.unwrap_or_else(|| "the server is not running".to_owned())
     ))
 }

@@ -45,7 +45,7 @@ impl Hook {
         if self.install {
             install::add(&mut settings.data, home)?;
             let target = Target::from_environment(home)?;
-            credentials::obtain(&target, &target.api()?, TOKEN_NAME)?;
+            credentials::reuse_or_mint(&target, &target.api()?, TOKEN_NAME)?;
         } else {
             install::remove(&mut settings.data);
         }

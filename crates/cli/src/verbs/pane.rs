@@ -22,7 +22,7 @@ pub struct Show {
     /// An ask's id, or the start of one
     ask: String,
     #[command(flatten)]
-    pane: Pane,
+    pane: PaneOptions,
 }
 
 /// Tick asks in the open inbox
@@ -35,7 +35,7 @@ pub struct Select {
     #[arg(required = true)]
     asks: Vec<String>,
     #[command(flatten)]
-    pane: Pane,
+    pane: PaneOptions,
 }
 
 /// Print the open ask, the ticked asks and the highlighted text of the open inbox
@@ -46,11 +46,11 @@ Examples:
   loopback selection --json | jq -r .text")]
 pub struct Selection {
     #[command(flatten)]
-    pane: Pane,
+    pane: PaneOptions,
 }
 
 #[derive(Args)]
-struct Pane {
+struct PaneOptions {
     /// Which tab [default: the one that connected last]
     #[arg(long)]
     session: Option<String>,
@@ -77,7 +77,7 @@ impl Selection {
     }
 }
 
-impl Pane {
+impl PaneOptions {
     fn run(self, home: &Home, action: PaneCommandType, asks: &[String]) -> Result<ExitCode> {
         let api = Target::from_environment(home)?.running_api()?;
         let ids = asks.iter().map(|ask| resolve_id(&api, ask)).collect::<Result<Vec<_>>>()?;

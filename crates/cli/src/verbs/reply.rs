@@ -26,7 +26,7 @@ pub struct Reply {
     /// An ask's id, or the start of one
     ask: Option<String>,
     #[command(flatten)]
-    wishes: Wishes,
+    reply_options: ReplyOptions,
     /// Refuse if the thread is no longer this long, which means that you have not read all of it
     #[arg(long, value_name = "LENGTH")]
     turn: Option<usize>,
@@ -36,7 +36,7 @@ pub struct Reply {
 }
 
 #[derive(Args, Default, PartialEq)]
-struct Wishes {
+struct ReplyOptions {
     /// Options by label or number, or the answer itself if the question has none
     #[arg(group = "outcome", value_name = "CHOICE")]
     choices: Vec<String>,
@@ -69,7 +69,7 @@ struct Wishes {
 impl Reply {
     pub fn run(self, home: &Home) -> Result<ExitCode> {
         let api = Target::from_environment(home)?.api()?;
-        let is_interactive = self.wishes == Wishes::default();
+        let is_interactive = self.reply_options == ReplyOptions::default();
         ensure!(
             !is_interactive || io::stdin().is_terminal(),
             "say what the reply is; see `loopback reply --help`"
@@ -87,8 +87,8 @@ impl Reply {
             }
         };
         let ask = inbox::read(&api, &id)?;
-        let reply =
-            if is_interactive { prompt_for(&ask)? } else { self.wishes }.reply(&ask.prompt)?;
+        let reply = if is_interactive { prompt_for(&ask)? } else { self.reply_options }
+            .reply(&ask.prompt)?;
         let turn = self.turn.unwrap_or(ask.thread.len());
         let updated: Ask = api.post(&format!("/asks/{}/reply?turn={turn}", ask.head.id), &reply)?;
         if self.json {
@@ -104,7 +104,7 @@ impl Reply {
     }
 }
 
-impl Wishes {
+impl ReplyOptions {
     fn reply(self, prompt: &Prompt) -> Result<Value> {
         let mut reply = match (self, prompt) {
             (Self { dismiss: true, .. }, _) => json!({ "outcome": "dismissed" }),
@@ -123,7 +123,7 @@ impl Wishes {
             (Self { choices, options, text, .. }, Prompt::Question(question)) => {
                 let labels = choices.iter().chain(&options).map(|choice| {
                     label(&question.options, choice)
-                        .with_context(|| no_such(&question.options, choice))
+                        .with_context(|| unknown_option_message(&question.options, choice))
                 });
                 json!({ "outcome": "answered", "selected": labels.collect::<Result<Vec<_>>>()?, "text": text })
             }
@@ -153,7 +153,7 @@ fn label<'a>(options: &'a [Choice], choice: &str) -> Option<&'a str> {
     option.map(|option| option.label.as_str())
 }
 
-fn no_such(options: &[Choice], choice: &str) -> String {
+fn unknown_option_message(options: &[Choice], choice: &str) -> String {
     let labels: Vec<_> = options.iter().map(|option| &option.label).collect();
     format!("\"{choice}\" is not one of {labels:?}; for your own words, use --text")
 }
@@ -178,10 +178,10 @@ fn response(briefing: &BriefingPrompt, points: &[String], resolve: &[String]) ->
     Ok(json!({ "outcome": "responded", "points": items }))
 }
 
-fn prompt_for(ask: &Ask) -> Result<Wishes> {
+fn prompt_for(ask: &Ask) -> Result<ReplyOptions> {
     say(format_args!("{}\n", render::ask(ask)));
     ensure!(ask.head.status == Status::AwaitingHuman, "this ask does not need you now");
-    let mut wishes = Wishes::default();
+    let mut reply_options = ReplyOptions::default();
     match &ask.prompt {
         Prompt::Question(question) => {
             let line = read_line(if question.options.is_empty() {
@@ -192,11 +192,11 @@ fn prompt_for(ask: &Ask) -> Result<Wishes> {
             let choices: Vec<_> =
                 line.split([',', ' ']).filter(|word| !word.is_empty()).map(String::from).collect();
             if label(&question.options, &line).is_some() {
-                wishes.choices.push(line);
+                reply_options.choices.push(line);
             } else if choices.iter().all(|choice| label(&question.options, choice).is_some()) {
-                wishes.choices = choices;
+                reply_options.choices = choices;
             } else {
-                wishes.text = Some(line);
+                reply_options.text = Some(line);
             }
         }
         Prompt::Review(_) => {
@@ -204,25 +204,27 @@ fn prompt_for(ask: &Ask) -> Result<Wishes> {
                 .to_lowercase()
                 .as_str()
             {
-                "a" | "approve" => wishes.approve = true,
-                "c" | "changes" => wishes.request_changes = Some(read_line("What should change")?),
-                "f" | "follow-up" => wishes.follow_up = Some(read_line("Your question")?),
-                "d" | "dismiss" => wishes.dismiss = true,
+                "a" | "approve" => reply_options.approve = true,
+                "c" | "changes" => {
+                    reply_options.request_changes = Some(read_line("What should change")?)
+                }
+                "f" | "follow-up" => reply_options.follow_up = Some(read_line("Your question")?),
+                "d" | "dismiss" => reply_options.dismiss = true,
                 _ => {}
             }
         }
         Prompt::Briefing(_) => {
             while let Ok(point) = read_line("A response as ID=TEXT, or Enter to go on") {
-                wishes.points.push(point);
+                reply_options.points.push(point);
             }
             let resolved =
                 read_line("Points to resolve (1,3 or all), or Enter for none").unwrap_or_default();
-            wishes.resolve =
+            reply_options.resolve =
                 resolved.split([',', ' ']).filter(|id| !id.is_empty()).map(String::from).collect();
         }
     }
-    ensure!(wishes != Wishes::default(), "nothing was sent");
-    Ok(wishes)
+    ensure!(reply_options != ReplyOptions::default(), "nothing was sent");
+    Ok(reply_options)
 }
 
 fn read_line(prompt: &str) -> Result<String> {

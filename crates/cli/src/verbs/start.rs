@@ -90,7 +90,7 @@ impl Start {
         }
         say(format_args!("Loopback is serving at {}", status.url));
         let Some(admin) = admin.filter(|_| self.welcome) else { return Ok(()) };
-        let token = credentials::obtain(&Target::local(home), &admin, "agents")?;
+        let token = credentials::reuse_or_mint(&Target::local(home), &admin, "agents")?;
         let program = std::env::args().next().unwrap_or_default();
         say(format_args!(
             "
@@ -112,7 +112,7 @@ Or give any MCP client this address and header. The token can ask, but never rep
 
 impl Stop {
     pub fn run(self, home: &Home) -> Result<ExitCode> {
-        let Some(status) = server::find_holder(home)? else {
+        let Some(status) = server::find_or_wait_for_lock_holder(home)? else {
             say("Loopback is not running.");
             return Ok(ExitCode::SUCCESS);
         };

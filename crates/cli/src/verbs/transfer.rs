@@ -55,7 +55,7 @@ pub struct Import {
 }
 
 #[derive(Deserialize)]
-struct Tag {
+struct LineType {
     r#type: String,
 }
 
@@ -71,7 +71,7 @@ struct FileLine {
 }
 
 #[derive(Default, Serialize)]
-struct Exported {
+struct ExportCounts {
     asks: u64,
     files: u64,
 }
@@ -105,9 +105,9 @@ impl Export {
     }
 }
 
-fn export(api: &Api, output: impl Write) -> Result<Exported> {
+fn export(api: &Api, output: impl Write) -> Result<ExportCounts> {
     let mut output = BufWriter::new(output);
-    let mut counts = Exported::default();
+    let mut counts = ExportCounts::default();
     let mut next = Some("/export".to_owned());
     let mut has_header = false;
     while let Some(path) = next {
@@ -117,7 +117,7 @@ fn export(api: &Api, output: impl Write) -> Result<Exported> {
         next = cursor.map(|cursor| format!("/export?after={}", encoded(cursor)));
         for line in BufReader::new(response.body_mut().as_reader()).lines() {
             let mut line = line.map_err(|error| api.unreachable(error))?;
-            match serde_json::from_str::<Tag>(&line)?.r#type.as_str() {
+            match serde_json::from_str::<LineType>(&line)?.r#type.as_str() {
                 "header" if std::mem::replace(&mut has_header, true) => continue,
                 "header" => {}
                 "file" => {
@@ -209,7 +209,7 @@ impl Importer<'_> {
         if line.is_empty() {
             return Ok(Vec::new());
         }
-        let line = match parse::<Tag>(line)?.r#type.as_str() {
+        let line = match parse::<LineType>(line)?.r#type.as_str() {
             "header" => {
                 *has_header = true;
                 line.to_vec()

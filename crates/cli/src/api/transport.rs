@@ -14,49 +14,54 @@ use ureq::{Agent, Error};
 
 /// A waiting call is written to every lap, and a lap is at most 50 s.
 const LONGEST_SILENCE: Duration = Duration::from_secs(75);
-const HANGUP_POLL: Duration = Duration::from_millis(200);
+const CANCELLATION_POLL: Duration = Duration::from_millis(200);
 
 /// Ends, from another thread, the requests that were given it.
 #[derive(Clone, Debug, Default)]
-pub struct Hangup(Arc<AtomicBool>);
+pub struct Cancellation(Arc<AtomicBool>);
 
-impl Hangup {
-    pub fn pull(&self) {
+impl Cancellation {
+    pub fn cancel(&self) {
         self.0.store(true, Ordering::Relaxed);
     }
 
-    pub fn is_pulled(&self) -> bool {
+    pub fn is_cancelled(&self) -> bool {
         self.0.load(Ordering::Relaxed)
     }
 }
 
-pub fn agent(config: Config, hangup: Hangup) -> Agent {
-    Agent::with_parts(config, DefaultConnector::new().chain(hangup), DefaultResolver::default())
+pub fn agent(config: Config, cancellation: Cancellation) -> Agent {
+    Agent::with_parts(
+        config,
+        DefaultConnector::new().chain(cancellation),
+        DefaultResolver::default(),
+    )
 }
 
 #[derive(Debug)]
-pub struct Link {
+pub struct CancellableTransport {
     inner: Box<dyn Transport>,
-    hangup: Hangup,
+    cancellation: Cancellation,
 }
 
-impl Connector<Box<dyn Transport>> for Hangup {
-    type Out = Link;
+impl Connector<Box<dyn Transport>> for Cancellation {
+    type Out = CancellableTransport;
 
     fn connect(
         &self,
         _: &ConnectionDetails,
         inner: Option<Box<dyn Transport>>,
-    ) -> Result<Option<Link>, Error> {
-        Ok(inner.map(|inner| Link { inner, hangup: self.clone() }))
+    ) -> Result<Option<CancellableTransport>, Error> {
+        Ok(inner.map(|inner| CancellableTransport { inner, cancellation: self.clone() }))
     }
 }
 
-impl Transport for Link {
+impl Transport for CancellableTransport {
     fn await_input(&mut self, timeout: NextTimeout) -> Result<bool, Error> {
         let silent_since = Instant::now();
-        while !self.hangup.is_pulled() {
-            match self.inner.await_input(NextTimeout { after: HANGUP_POLL.into(), ..timeout }) {
+        while !self.cancellation.is_cancelled() {
+            match self.inner.await_input(NextTimeout { after: CANCELLATION_POLL.into(), ..timeout })
+            {
                 Err(Error::Timeout(_)) if silent_since.elapsed() < LONGEST_SILENCE => {}
                 outcome => return outcome,
             }
