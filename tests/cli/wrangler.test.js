@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { parse as parseToml } from "smol-toml";
 import {
   ADMIN_TOKEN,
   arrived,
@@ -58,6 +59,31 @@ test("init writes a folder that passes a dry run, and upgrades it without touchi
   const foreign = user.write("other/worker/mine.js", "");
   await user.fails(["init", "other"], /is not Loopback's/);
   assert.ok(existsSync(foreign));
+});
+
+test("init says that R2 must be enabled, and --no-r2 writes or changes a folder to deploy without it", async (t) => {
+  const user = newUser(t);
+  assert.match(await user.ok(["init", "site"]), /enable R2.*10042.*--no-r2/s);
+  const { r2_buckets, ...others } = parseToml(user.read("site/wrangler.toml"));
+  assert.equal(r2_buckets.length, 1);
+  for (const dir of ["site", "fresh"]) {
+    assert.doesNotMatch(await user.ok(["init", dir, "--no-r2"]), /bucket create/);
+    assert.deepEqual({ ...parseToml(user.read(`${dir}/wrangler.toml`)) }, others);
+  }
+  const printed = succeeded(await wrangler(user, join(user.home, "fresh"), ["deploy", "--dry-run"]).done);
+  assert.deepEqual([printed.includes("env.SPACE"), printed.includes("env.FILES")], [true, false]);
+});
+
+test("every deployment can fetch another Worker of its zone, or is told how", async (t) => {
+  const flag = "global_fetch_strictly_public";
+  const user = newUser(t);
+  await user.ok(["init", "site"]);
+  for (const dir of [join(user.home, "site"), ROOT, join(ROOT, "examples/host")]) {
+    assert.ok(parseToml(readFileSync(join(dir, "wrangler.toml"), "utf8")).compatibility_flags?.includes(flag), dir);
+  }
+  assert.equal((await user.run(["init", "site"])).stderr, "");
+  user.write("site/wrangler.toml", user.read("site/wrangler.toml").replace(flag, "enable_request_signal"));
+  assert.match((await user.run(["init", "site"])).stderr, new RegExp(`add "${flag}"`));
 });
 
 test("an ask with an image completes under wrangler dev", async (t) => {
