@@ -1,11 +1,11 @@
 import { unauthorized } from "./api/client.ts";
 import { Shell } from "./screens/shell.tsx";
 import { SignIn, Unavailable } from "./screens/sign-in.tsx";
-import { entrance } from "./state/session.ts";
+import { signInState } from "./state/session.ts";
 import { Spinner } from "./ui/notice.tsx";
 
 export function App() {
-  const at = entrance.value;
+  const at = signInState.value;
   if (at.state === "checking") return <Spinner />;
   if (at.state === "unavailable") return <Unavailable reason={at.reason} />;
   if (at.state === "signed_out") return <SignIn reason={at.reason} />;

@@ -4,7 +4,7 @@ import { App } from "./app.tsx";
 import serviceWorkerUrl from "./service-worker/sw.ts?worker&url";
 import { startLive } from "./state/live.ts";
 import { theme } from "./state/prefs.ts";
-import { codeIn, enter, session } from "./state/session.ts";
+import { codeIn, session, signInAutomatically } from "./state/session.ts";
 import "./styles/base.css";
 import "./styles/controls.css";
 import "./styles/shell.css";
@@ -17,7 +17,7 @@ effect(() => {
   document.documentElement.dataset.theme = theme.value;
 });
 session.subscribe((started) => started && startLive());
-void enter();
+void signInAutomatically();
 
 // A sign-in link pasted into an open tab changes only the fragment.
 addEventListener("hashchange", () => codeIn(location.hash) && location.reload());

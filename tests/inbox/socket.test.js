@@ -20,7 +20,7 @@ const readyFrame = (cursor, resumed = false) => ({ type: "ready", cursor, resume
 async function rig(t, network = {}) {
   t.mock.timers.enable({ apis: ["setTimeout"] });
   const seen = { cursors: [], catchUps: [], changes: [], sent: [], sockets: [] };
-  const link = new socket.EventLink({
+  const link = new socket.EventConnection({
     async open(cursor) {
       seen.cursors.push(cursor);
       if (network.refusal) throw network.refusal;

@@ -1,9 +1,9 @@
-// The live link to a space. It knows nothing of the page: the network and the store are passed in.
+// The live connection to a space. It knows nothing of the page: the network and the store are passed in.
 import { signal } from "@preact/signals";
 import { ApiError, messageOf } from "./client.ts";
 import type { Changes, ClientFrame, CommandFrame, FrameV2, Summary } from "./types.ts";
 
-export type LinkState = "connecting" | "connected" | "reconnecting" | "disconnected" | "ended" | "error";
+export type ConnectionState = "connecting" | "connected" | "reconnecting" | "disconnected" | "ended" | "error";
 
 export const FAILURES_MAX = 10;
 export const BACKOFF_FIRST_MS = 1_000;
@@ -11,7 +11,7 @@ export const BACKOFF_MAX_MS = 30_000;
 export const OPENING_SILENCE_MS = 10_000;
 export const PING_EVERY_MS = 20_000;
 export const PONG_WITHIN_MS = 8_000;
-/** After a sleep the link is probably dead, and a needless reconnect costs little. */
+/** After a sleep the connection is probably dead, and a needless reconnect costs little. */
 export const PONG_AFTER_WAKE_MS = 700;
 export const POLL_EVERY_MS = 3_000;
 
@@ -26,7 +26,7 @@ export interface CatchUp {
   waiting: string[];
 }
 
-export interface LinkHost {
+export interface EventConnectionHost {
   open(cursor: string | undefined): Promise<WebSocket>;
   changes(cursor: string | undefined): Promise<Changes>;
   onCatchUp(catchUp: CatchUp): void;
@@ -43,14 +43,14 @@ export function backoffMs(failures: number, random = Math.random()): number {
 
 type Timer = ReturnType<typeof setTimeout>;
 
-export class EventLink {
-  readonly state = signal<LinkState>("connecting");
+export class EventConnection {
+  readonly state = signal<ConnectionState>("connecting");
   /** There is no socket, but polling keeps the list right. */
   readonly polling = signal(false);
   /** Why the state is `error`. */
   readonly problem = signal("");
 
-  readonly #host: LinkHost;
+  readonly #host: EventConnectionHost;
   #socket?: WebSocket;
   #cursor?: string;
   #failures = 0;
@@ -61,7 +61,7 @@ export class EventLink {
   #pollTimer?: Timer;
   #pollRound = 0;
 
-  constructor(host: LinkHost) {
+  constructor(host: EventConnectionHost) {
     this.#host = host;
   }
 

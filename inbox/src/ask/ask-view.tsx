@@ -6,17 +6,17 @@ import { useKeys } from "../lib/keys.ts";
 import { Review } from "../review/review.tsx";
 import { closeAsk } from "../state/actions.ts";
 import { detailOf, epoch, loadAsk, summaries, summarize, titleOf } from "../state/asks.ts";
-import { savedDraft, settleDraft, syncDraft } from "../state/drafts.ts";
+import { dropSentPartsOfDraft, savedDraft, syncDraft } from "../state/drafts.ts";
 import { neighbour, nextToAnswer, tickedAsks } from "../state/list.ts";
-import { contact } from "../state/live.ts";
+import { serverContactCount } from "../state/live.ts";
 import { outgoing } from "../state/outbox.ts";
 import { narrow } from "../state/prefs.ts";
 import { AFTER_ADVANCE_MS, lockReplies } from "../state/reply-lock.ts";
 import { go, openAskId } from "../state/route.ts";
 import { canEdit } from "../state/session.ts";
+import { StatusBadge } from "../ui/ask-status.tsx";
 import { Action, IconButton } from "../ui/controls.tsx";
 import { Boundary, Notice, SmallButton, Spinner } from "../ui/notice.tsx";
-import { StandingBadge } from "../ui/standing.tsx";
 import { Expiry } from "../ui/time.tsx";
 import { Question } from "./question.tsx";
 
@@ -36,7 +36,7 @@ function Toolbar({ ask }: { ask?: Summary }) {
   return (
     <header class="bar">
       {narrow.value && <BackButton />}
-      {ask && <StandingBadge ask={ask} />}
+      {ask && <StatusBadge ask={ask} />}
       {ask?.expiresAt && ask.status !== "closed" && !narrow.value && <Expiry at={ask.expiresAt} />}
       <span class="spacer" />
       <IconButton icon={ChevronUp} label="Previous ask" onClick={() => step(-1)} />
@@ -61,7 +61,7 @@ function ByKind({ ask }: { ask: Ask }) {
 /** Keeps the ask, its draft and the asks that may come next loaded. */
 function useFreshness(id: string, listed: Summary | undefined, ask: Ask | undefined): void {
   const seenEpoch = useRef(epoch.peek());
-  const [contacts, currentEpoch] = [contact.value, epoch.value];
+  const [contacts, currentEpoch] = [serverContactCount.value, epoch.value];
   // Each of these is a reason to look again.
   useLayoutEffect(() => {
     void loadAsk(id, { force: seenEpoch.current !== currentEpoch });
@@ -80,7 +80,7 @@ function useFreshness(id: string, listed: Summary | undefined, ask: Ask | undefi
   const draftTurn = savedDraft(id).value.turn;
   // A draft from an earlier turn may arrive after the ask.
   useLayoutEffect(() => {
-    if (ask) settleDraft(ask);
+    if (ask) dropSentPartsOfDraft(ask);
   }, [ask, draftTurn]);
 
   const turn = ask?.thread.length;

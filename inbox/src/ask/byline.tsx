@@ -1,7 +1,7 @@
 import type { Ask } from "../api/types.ts";
 import { narrow } from "../state/prefs.ts";
 import { session } from "../state/session.ts";
-import { agentOf, KINDS, KindIcon } from "../ui/standing.tsx";
+import { agentOf, KINDS, KindIcon } from "../ui/ask-status.tsx";
 import { Age, Expiry } from "../ui/time.tsx";
 
 export function Byline({ ask }: { ask: Ask }) {

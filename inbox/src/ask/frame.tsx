@@ -12,8 +12,8 @@ import { draftOf, editDraft, savedDraft } from "../state/drafts.ts";
 import { refusals } from "../state/outbox.ts";
 import { IconButton, TextBox } from "../ui/controls.tsx";
 import { Notice, Spinner } from "../ui/notice.tsx";
-import { KeptDraft, StatusLine } from "./aftermath.tsx";
 import { Byline } from "./byline.tsx";
+import { KeptDraft, StatusLine } from "./status-line.tsx";
 
 export interface ViewProps<K extends Kind> {
   ask: AskOf<K>;

@@ -8,20 +8,20 @@ import { Markdown } from "../content/markdown.tsx";
 import { Notes } from "../review/comments.tsx";
 import { commentsOf, imagesOf, wordsOf } from "../state/draft-model.ts";
 import { session } from "../state/session.ts";
-import { OUTCOMES } from "../ui/standing.tsx";
+import { OUTCOMES } from "../ui/ask-status.tsx";
 import { Age } from "../ui/time.tsx";
 
 function nameOf({ by }: HumanEntry): string {
   return by?.id === session.value?.actor.id ? "You" : (by?.name ?? by?.id ?? "Someone");
 }
 
-interface SaidProps {
+interface ThreadMessageProps {
   entry: HumanEntry | AgentEntry;
   did?: string;
   children: ComponentChildren;
 }
 
-export function Said({ entry, did, children }: SaidProps) {
+export function ThreadMessage({ entry, did, children }: ThreadMessageProps) {
   const person = "reply" in entry ? entry : undefined;
   return (
     <div class={person ? "entry person" : "entry agent"}>
@@ -37,12 +37,12 @@ export function Said({ entry, did, children }: SaidProps) {
   );
 }
 
-export function AgentSaid({ entry }: { entry: AgentEntry }) {
+export function AgentMessage({ entry }: { entry: AgentEntry }) {
   return (
-    <Said entry={entry}>
+    <ThreadMessage entry={entry}>
       <Markdown text={entry.answer} />
       <Blocks blocks={entry.content} />
-    </Said>
+    </ThreadMessage>
   );
 }
 
@@ -50,7 +50,7 @@ export function EntryView({ entry, withComments = true }: { entry: HumanEntry; w
   const { reply } = entry;
   const words = wordsOf(reply);
   return (
-    <Said entry={entry} did={OUTCOMES[reply.outcome]?.toLowerCase()}>
+    <ThreadMessage entry={entry} did={OUTCOMES[reply.outcome]?.toLowerCase()}>
       {reply.outcome === "answered" &&
         reply.selected.map((label) => (
           <p key={label} class="chosen">
@@ -60,7 +60,7 @@ export function EntryView({ entry, withComments = true }: { entry: HumanEntry; w
       {words && <p class="words">{words}</p>}
       {withComments && <Notes notes={commentsOf(reply)} />}
       <Thumbnails uploadIds={imagesOf(reply)} />
-    </Said>
+    </ThreadMessage>
   );
 }
 
@@ -88,7 +88,7 @@ export function Thread({ ask, entries = ask.thread }: { ask: Ask; entries?: Entr
   return (
     <ol ref={list} class="thread" aria-label="Conversation">
       {entries.map((entry, index) => (
-        <li key={index}>{entry.author === "human" ? <EntryView entry={entry} /> : <AgentSaid entry={entry} />}</li>
+        <li key={index}>{entry.author === "human" ? <EntryView entry={entry} /> : <AgentMessage entry={entry} />}</li>
       ))}
     </ol>
   );

@@ -10,14 +10,22 @@ import { sendReply } from "../state/actions.ts";
 import { hasWriting, imagesOf } from "../state/draft-model.ts";
 import { draftOf } from "../state/drafts.ts";
 import { Action } from "../ui/controls.tsx";
-import { fold, itemsOf, lineage, type PointNode, stateOf, type Tree } from "./fold.ts";
-import { type Board, editPoints, PointView } from "./point.tsx";
+import { foldBriefing, itemsOf, type PointNode, type PointTree, selfAndAncestors, stateOf } from "./fold.ts";
+import { type BriefingViewState, editPoints, PointView } from "./point.tsx";
 
-const wantsAttention = (node: PointNode) => ["needs_you", "open"].includes(stateOf(node));
+const needsAttention = (node: PointNode) => ["needs_you", "open"].includes(stateOf(node));
 
-function Respond({ ask, board, items }: { ask: AskOf<"briefing">; board: Board; items: PointReply[] }) {
+function BriefingComposer({
+  ask,
+  viewState,
+  items,
+}: {
+  ask: AskOf<"briefing">;
+  viewState: BriefingViewState;
+  items: PointReply[];
+}) {
   const composer = useComposer(ask);
-  const { after, current, replying } = board;
+  const { after, current, replying } = viewState;
   const points = after.inOrder;
   const owed = points.filter((node) => stateOf(node) === "with_agent");
   const resolved = points.filter((node) => node.resolved).length;
@@ -33,17 +41,17 @@ function Respond({ ask, board, items }: { ask: AskOf<"briefing">; board: Board; 
     head?.parentElement?.scrollIntoView({ block: "nearest" });
   }
   const nextPoint = (skip = (_node: PointNode) => false) =>
-    show([...points.slice(at + 1), ...points.slice(0, at + 1)].find((node) => wantsAttention(node) && !skip(node)));
+    show([...points.slice(at + 1), ...points.slice(0, at + 1)].find((node) => needsAttention(node) && !skip(node)));
 
   function toggleResolved(): void {
     if (!here) return;
     const ticked = draftOf(ask.id).points[here.point.id]?.resolved === true;
     if (ticked || !here.resolved) editPoints(ask, [here.point.id], { resolved: !ticked });
-    if (!ticked) nextPoint((node) => lineage(node).includes(here));
+    if (!ticked) nextPoint((node) => selfAndAncestors(node).includes(here));
   }
   function resolveRest(): void {
     // Resolving a point settles all below it, which would swallow a reply that waits for an answer.
-    const above = new Set(owed.flatMap(lineage));
+    const above = new Set(owed.flatMap(selfAndAncestors));
     const rest = points.filter((node) => !node.resolved && !above.has(node));
     editPoints(
       ask,
@@ -78,7 +86,7 @@ function Respond({ ask, board, items }: { ask: AskOf<"briefing">; board: Board; 
       {resolved} of {points.length} resolved{owed.length > 0 && `, ${owed.length} for the agent`}
     </>
   );
-  const remaining = points.some(wantsAttention);
+  const remaining = points.some(needsAttention);
   return (
     <Composer state={composer} status={status}>
       {remaining && (
@@ -94,10 +102,10 @@ function Respond({ ask, board, items }: { ask: AskOf<"briefing">; board: Board; 
   );
 }
 
-function useCurrentPoint(tree: Tree) {
+function useCurrentPoint(tree: PointTree) {
   const current = useSignal<string | undefined>(undefined);
   // Each turn starts at the first point that needs the person.
-  const first = tree.inOrder.find(wantsAttention)?.point.id;
+  const first = tree.inOrder.find(needsAttention)?.point.id;
   useMemo(() => {
     current.value = first;
   }, [current, first]);
@@ -105,18 +113,24 @@ function useCurrentPoint(tree: Tree) {
 }
 
 export function Briefing({ ask, answerable }: ViewProps<"briefing">) {
-  const tree = useMemo(() => fold(ask), [ask]);
+  const tree = useMemo(() => foldBriefing(ask), [ask]);
   const items = answerable ? itemsOf(draftOf(ask.id), tree) : [];
   const current = useCurrentPoint(tree);
   const replying = useSignal<string | undefined>(undefined);
-  const board: Board = { ask, answerable, after: items.length ? fold(ask, items) : tree, current, replying };
+  const viewState: BriefingViewState = {
+    ask,
+    answerable,
+    after: items.length ? foldBriefing(ask, items) : tree,
+    current,
+    replying,
+  };
   const { title, summary, sections } = ask.prompt;
   // Words show at their points. The thread has only what belongs to no point.
   const unplaced = ask.thread.filter(
     (entry) => entry.author === "human" && (entry.reply.outcome === "dismissed" || imagesOf(entry.reply).length > 0),
   );
   return (
-    <Frame ask={ask} composer={answerable && <Respond ask={ask} board={board} items={items} />}>
+    <Frame ask={ask} composer={answerable && <BriefingComposer ask={ask} viewState={viewState} items={items} />}>
       <h2 class="ask-title">{title}</h2>
       {summary && <Markdown text={summary} class="lead" />}
       {sections.map((section, index) => (
@@ -125,7 +139,7 @@ export function Briefing({ ask, answerable }: ViewProps<"briefing">) {
           <ol class="points">
             {section.points.map(({ id }) => {
               const node = tree.byId.get(id);
-              return node && <PointView key={id} node={node} board={board} />;
+              return node && <PointView key={id} node={node} viewState={viewState} />;
             })}
           </ol>
         </section>

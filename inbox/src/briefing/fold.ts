@@ -14,17 +14,20 @@ export interface PointNode {
   resolved: boolean;
 }
 
-export interface Tree {
+export interface PointTree {
   byId: Map<string, PointNode>;
   /** Every point, each before its children. */
   inOrder: PointNode[];
 }
 
-export const lineage = (node: PointNode): PointNode[] => [node, ...(node.parent ? lineage(node.parent) : [])];
-const family = (node: PointNode): PointNode[] => [node, ...node.children.flatMap(family)];
+export const selfAndAncestors = (node: PointNode): PointNode[] => [
+  node,
+  ...(node.parent ? selfAndAncestors(node.parent) : []),
+];
+const selfAndDescendants = (node: PointNode): PointNode[] => [node, ...node.children.flatMap(selfAndDescendants)];
 
 /** The points after the thread and, if given, a reply that has not been sent yet. */
-export function fold(ask: AskOf<"briefing">, unsent: PointReply[] = []): Tree {
+export function foldBriefing(ask: AskOf<"briefing">, unsent: PointReply[] = []): PointTree {
   const byId = new Map<string, PointNode>();
   function add(point: Point, parent?: PointNode): PointNode {
     const node = { point, parent, children: [], turns: [], resolved: false };
@@ -33,13 +36,15 @@ export function fold(ask: AskOf<"briefing">, unsent: PointReply[] = []): Tree {
     return node;
   }
   function respond(items: PointReply[], person?: HumanEntry): void {
-    const resolved = new Set(items.flatMap((item) => (item.resolved && byId.get(item.point)) || []).flatMap(family));
+    const resolved = new Set(
+      items.flatMap((item) => (item.resolved && byId.get(item.point)) || []).flatMap(selfAndDescendants),
+    );
     for (const item of items) {
       const node = byId.get(item.point);
       if (!node) continue;
       const settled = resolved.has(node);
       node.turns.push({ person, item, settled });
-      if (!settled && !isBlank(item.text)) for (const each of lineage(node)) each.resolved = false;
+      if (!settled && !isBlank(item.text)) for (const each of selfAndAncestors(node)) each.resolved = false;
     }
     for (const node of resolved) node.resolved = true;
   }
@@ -55,7 +60,7 @@ export function fold(ask: AskOf<"briefing">, unsent: PointReply[] = []): Tree {
     if (node) for (const point of entry.points ?? []) add(point, node);
   }
   respond(unsent);
-  return { byId, inOrder: roots.flatMap(family) };
+  return { byId, inOrder: roots.flatMap(selfAndDescendants) };
 }
 
 export function stateOf({ resolved, turns }: PointNode): PointState {
@@ -66,7 +71,7 @@ export function stateOf({ resolved, turns }: PointNode): PointState {
 }
 
 /** The reply that a draft amounts to. */
-export function itemsOf(draft: Draft, { inOrder }: Tree): PointReply[] {
+export function itemsOf(draft: Draft, { inOrder }: PointTree): PointReply[] {
   return inOrder.flatMap(({ point: { id } }) => {
     const { text, resolved } = draft.points[id] ?? {};
     const item = { point: id, text: isBlank(text) ? undefined : text, resolved: resolved || undefined };

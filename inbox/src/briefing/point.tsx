@@ -2,14 +2,14 @@ import type { Signal } from "@preact/signals";
 import { Check, Reply } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Ask } from "../api/types.ts";
-import { AgentSaid, Said } from "../ask/thread.tsx";
+import { AgentMessage, ThreadMessage } from "../ask/thread.tsx";
 import { Blocks } from "../content/blocks.tsx";
 import { Markdown } from "../content/markdown.tsx";
 import { classes, isBlank } from "../lib/text.ts";
 import type { PointDraft } from "../state/draft-model.ts";
 import { draftOf, editDraft } from "../state/drafts.ts";
 import { Key, TextBox } from "../ui/controls.tsx";
-import { type PointNode, type PointState, stateOf, type Tree, type Turn } from "./fold.ts";
+import { type PointNode, type PointState, type PointTree, stateOf, type Turn } from "./fold.ts";
 
 const STATE_NAMES: Record<PointState, string> = {
   needs_you: "Needs you",
@@ -18,11 +18,11 @@ const STATE_NAMES: Record<PointState, string> = {
   resolved: "Resolved",
 };
 
-export interface Board {
+export interface BriefingViewState {
   ask: Ask;
   answerable: boolean;
   /** The points as they will be once the draft is sent. */
-  after: Tree;
+  after: PointTree;
   /** The point that the keys act on. */
   current: Signal<string | undefined>;
   /** The point whose reply box was asked for. */
@@ -37,18 +37,18 @@ export function editPoints(ask: Ask, ids: string[], change: Partial<PointDraft>)
 }
 
 function TurnView({ turn }: { turn: Turn }) {
-  if ("agent" in turn) return <AgentSaid entry={turn.agent} />;
+  if ("agent" in turn) return <AgentMessage entry={turn.agent} />;
   const { person, item } = turn;
   if (!person) return null;
   return (
-    <Said entry={person} did={item.resolved ? "resolved this" : "replied"}>
+    <ThreadMessage entry={person} did={item.resolved ? "resolved this" : "replied"}>
       {item.text && <p class="words">{item.text}</p>}
-    </Said>
+    </ThreadMessage>
   );
 }
 
-export function PointView({ node, board }: { node: PointNode; board: Board }) {
-  const { ask, answerable, after, current, replying } = board;
+export function PointView({ node, viewState }: { node: PointNode; viewState: BriefingViewState }) {
+  const { ask, answerable, after, current, replying } = viewState;
   const { id, title, detail, content } = node.point;
   const { text = "", resolved: ticked = false } = (answerable && draftOf(ask.id).points[id]) || {};
   const state = stateOf(after.byId.get(id) ?? node);
@@ -125,7 +125,7 @@ export function PointView({ node, board }: { node: PointNode; board: Board }) {
       {open && node.children.length > 0 && (
         <ol class="points">
           {node.children.map((child) => (
-            <PointView key={child.point.id} node={child} board={board} />
+            <PointView key={child.point.id} node={child} viewState={viewState} />
           ))}
         </ol>
       )}

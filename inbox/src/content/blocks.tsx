@@ -1,13 +1,13 @@
 import type { Block } from "../api/types.ts";
-import { onDemand } from "../lib/hooks.ts";
+import { lazyComponent } from "../lib/hooks.ts";
 import { CommentButton, Notes, useNotes } from "../review/comments.tsx";
 import { CommentableMarkdown } from "../review/passages.tsx";
 import { Boundary } from "../ui/notice.tsx";
 import { StoredImage } from "./image.tsx";
 import { AsWritten, Markdown } from "./markdown.tsx";
 
-const CodeBlock = onDemand(async () => (await import("../diff/blocks.tsx")).CodeBlock);
-const DiffBlock = onDemand(async () => (await import("../diff/blocks.tsx")).DiffBlock);
+const CodeBlock = lazyComponent(async () => (await import("../diff/blocks.tsx")).CodeBlock);
+const DiffBlock = lazyComponent(async () => (await import("../diff/blocks.tsx")).DiffBlock);
 
 /** `index` is the block's place in a review. Without it the block takes no comments. */
 function BlockView({ block, index }: { block: Block; index?: number }) {

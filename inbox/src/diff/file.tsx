@@ -2,14 +2,14 @@ import { signal } from "@preact/signals";
 import { ChevronDown, ChevronRight, MessageSquare } from "lucide-preact";
 import { useContext, useMemo } from "preact/hooks";
 import { highlight, languageOf, type Token } from "../content/highlight.ts";
-import { pure } from "../lib/hooks.ts";
+import { memoizedComponent } from "../lib/hooks.ts";
 import { classes } from "../lib/text.ts";
 import { CommentButton, CommentingContext, type Note, Notes } from "../review/comments.tsx";
 import { CopyButton } from "../ui/controls.tsx";
 import { covers, lastLineOf, partnersOf, type Row, splitRows } from "./layout.ts";
+import { useLinePicking } from "./line-picking.ts";
 import { CHUNK_ROWS, Chunk, type FileModel } from "./lines.tsx";
 import type { DiffFile, Line } from "./parse.ts";
-import { usePicking } from "./picking.ts";
 
 const COLOURED_LINE_CHARS_MAX = 1_000;
 
@@ -78,7 +78,7 @@ function Body({ file, block, notes = [], split, eager, code }: FileProps) {
     );
   }, [model, sideBySide]);
 
-  const { handlers, picked } = usePicking(
+  const { handlers, picked } = useLinePicking(
     commentable ? { lines, block, file: file.name || undefined, plain, commenting } : undefined,
   );
   const byLine = Map.groupBy(notes, (note) => lastLineOf(lines, note));
@@ -113,7 +113,7 @@ function Body({ file, block, notes = [], split, eager, code }: FileProps) {
   );
 }
 
-export const FileView = pure((props: FileProps) => {
+export const FileView = memoizedComponent((props: FileProps) => {
   const { file, block, notes = [], folded, onFold, code } = props;
   const name = file.name || (code ? (code.language ?? "Code") : "Diff");
   const folderEnd = name.lastIndexOf("/") + 1;

@@ -5,8 +5,8 @@ import { count, isBlank } from "../lib/text.ts";
 import { Notes } from "../review/comments.tsx";
 import { detailOf, lastReply, loadAsk } from "../state/asks.ts";
 import { commentsOf, hasWriting, mergeDrafts, writtenComments } from "../state/draft-model.ts";
-import { discardDraft, draftOf, editDraft, settleDraft, syncDraft } from "../state/drafts.ts";
-import { contact } from "../state/live.ts";
+import { discardDraft, draftOf, dropSentPartsOfDraft, editDraft, syncDraft } from "../state/drafts.ts";
+import { serverContactCount } from "../state/live.ts";
 import { linkTo } from "../state/route.ts";
 import { canEdit } from "../state/session.ts";
 import { Notice, SmallButton, Spinner } from "../ui/notice.tsx";
@@ -80,9 +80,9 @@ export function SinceLastRound({
   useEffect(() => {
     void Promise.all([loadAsk(earlierId), canEdit.peek() && syncDraft(earlierId)]).then(() => {
       const loaded = detailOf(earlierId).peek().ask;
-      if (loaded) settleDraft(loaded);
+      if (loaded) dropSentPartsOfDraft(loaded);
     });
-  }, [earlierId, contact.value]);
+  }, [earlierId, serverContactCount.value]);
 
   if (missing) return <Notice>This is a revision, but the round before has been deleted.</Notice>;
   if (earlier?.kind !== "review")

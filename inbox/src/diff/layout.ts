@@ -58,13 +58,13 @@ export function changedWords(line: Line, partner: Line | undefined): Range[] {
   return shared >= SHARED_MIN * Math.min(before.trim().length, after.trim().length) ? ranges : [];
 }
 
-export interface Spot {
+export interface LinePosition {
   line: Line;
   side: Side;
 }
 
 /** The place from one line to another. It is on the new side, unless both ends are on the old. */
-export function anchorBetween(lines: Line[], from: Spot, to: Spot): Omit<Anchor, "block"> {
+export function anchorBetween(lines: Line[], from: LinePosition, to: LinePosition): Omit<Anchor, "block"> {
   const ends = [lines.indexOf(from.line), lines.indexOf(to.line)];
   const side = from.side === "old" && to.side === "old" ? "old" : "new";
   const within = lines.slice(Math.min(...ends), Math.max(...ends) + 1).filter((line) => line[side] !== undefined);

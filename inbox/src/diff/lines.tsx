@@ -5,12 +5,12 @@ import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Side } from "../api/types.ts";
 import type { Token } from "../content/highlight.ts";
 import { paint } from "../content/painted.tsx";
-import { pure } from "../lib/hooks.ts";
+import { memoizedComponent } from "../lib/hooks.ts";
 import { classes, clip } from "../lib/text.ts";
 import { type Note, Notes } from "../review/comments.tsx";
 import type { Anchor } from "../state/draft-model.ts";
+import { drawWhenNear } from "./draw-when-near.ts";
 import { changedWords, covers, type Row } from "./layout.ts";
-import { drawWhenNear } from "./nearing.ts";
 import type { Line } from "./parse.ts";
 
 export const CHUNK_ROWS = 10;
@@ -101,7 +101,7 @@ interface ChunkProps {
   marks?: Omit<Anchor, "block">[];
 }
 
-export const Chunk = pure(({ rows, model, eager, notes, marks }: ChunkProps) => {
+export const Chunk = memoizedComponent(({ rows, model, eager, notes, marks }: ChunkProps) => {
   const element = useRef<HTMLDivElement>(null);
   const [near, setNear] = useState(eager);
   const drawn = near || notes !== undefined;

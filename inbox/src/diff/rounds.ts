@@ -8,7 +8,7 @@ const CONTEXT_LINES = 3;
 const COMPARE_MS_MAX = 200;
 
 /** One thing under review that can be recognised in the next round: a file, or a round's nth text. */
-interface Part {
+interface ReviewedPart {
   key: string;
   name: string;
   block: number;
@@ -17,9 +17,9 @@ interface Part {
   lines: Line[];
 }
 
-function partsOf(blocks: Block[]): Part[] {
+function partsOf(blocks: Block[]): ReviewedPart[] {
   const seen = new Map<string, number>();
-  const parts = blocks.flatMap((content, block): Omit<Part, "key">[] => {
+  const parts = blocks.flatMap((content, block): Omit<ReviewedPart, "key">[] => {
     if (content.type === "diff") {
       return parseDiff(content.diff, content.filename).map(({ name, lines, raw }) => ({
         name: name || "Diff",
@@ -43,14 +43,14 @@ function partsOf(blocks: Block[]): Part[] {
   });
 }
 
-const baseOf = (part: Part | undefined) =>
+const baseOf = (part: ReviewedPart | undefined) =>
   new Map(part?.isDiff ? part.lines.flatMap(({ old, text }) => (old === undefined ? [] : [[old, text] as const])) : []);
 
 /**
  * The text that a round proposes. Two diffs show different stretches of the same base, so each
  * borrows the base lines that only the other shows. Otherwise those would look added or removed.
  */
-function proposed(part: Part | undefined, other: Part | undefined): Line[] {
+function proposed(part: ReviewedPart | undefined, other: ReviewedPart | undefined): Line[] {
   const own = baseOf(part);
   const theirs = [...baseOf(other)];
   const sameBase = part?.isDiff !== false && theirs.every(([number, text]) => (own.get(number) ?? text) === text);
@@ -105,7 +105,7 @@ function excerpt(lines: Line[], matters: (line: Line) => boolean): Line[] {
   return shown;
 }
 
-const isOn = (part: Part | undefined, { block, file }: Comment) => part?.block === block && part.file === file;
+const isOn = (part: ReviewedPart | undefined, { block, file }: Comment) => part?.block === block && part.file === file;
 
 export interface RoundChanges {
   /** Parts that changed or were commented on. Their comments are on the old side, which is the round before. */

@@ -29,12 +29,12 @@ export function useLoaded<T>(load: () => Promise<T>, inputs: unknown[]): Loaded<
 }
 
 /** A component that is drawn again for its parent only when a prop has changed. */
-export function pure<Props extends object>(component: ComponentType<Props>): ComponentType<Props> {
+export function memoizedComponent<Props extends object>(component: ComponentType<Props>): ComponentType<Props> {
   return (props) => useMemo(() => h(component, props), Object.values(props));
 }
 
 /** A component whose code is fetched when it is first drawn. */
-export function onDemand<Props extends object>(load: () => Promise<ComponentType<Props>>): ComponentType<Props> {
+export function lazyComponent<Props extends object>(load: () => Promise<ComponentType<Props>>): ComponentType<Props> {
   const component = signal<ComponentType<Props> | "failed" | undefined>();
   let started = false;
   return (props) => {

@@ -1,4 +1,5 @@
-export const isBlank = (text: string | undefined): boolean => !text?.trim();
+/** By Unicode's list of spaces, as on the server. `trim` has another list. */
+export const isBlank = (text: string | undefined): boolean => !/\P{White_Space}/u.test(text ?? "");
 
 export const count = (n: number, noun: string): string => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 
@@ -27,7 +28,7 @@ const UNITS: [ms: number, suffix: string][] = [
 ];
 
 /** A length of time in its largest whole unit, or nothing under a minute. */
-export function span(ms: number): string | undefined {
+export function formatDuration(ms: number): string | undefined {
   const unit = UNITS.find(([size]) => ms >= size);
   return unit && `${Math.floor(ms / unit[0])}${unit[1]}`;
 }

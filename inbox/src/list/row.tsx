@@ -1,6 +1,6 @@
 import { PencilLine } from "lucide-preact";
 import type { Summary } from "../api/types.ts";
-import { pure } from "../lib/hooks.ts";
+import { memoizedComponent } from "../lib/hooks.ts";
 import { classes } from "../lib/text.ts";
 import { titleOf } from "../state/asks.ts";
 import { drafted } from "../state/drafts.ts";
@@ -8,10 +8,10 @@ import { needsPerson, ticked, tickRows, toggleTick } from "../state/list.ts";
 import { outgoing } from "../state/outbox.ts";
 import { linkTo } from "../state/route.ts";
 import { canEdit } from "../state/session.ts";
-import { agentOf, KindIcon, OUTCOMES, StandingBadge } from "../ui/standing.tsx";
+import { agentOf, KindIcon, OUTCOMES, StatusBadge } from "../ui/ask-status.tsx";
 import { Age, Expiry } from "../ui/time.tsx";
 
-export const AskRow = pure(({ ask, selected }: { ask: Summary; selected: boolean }) => {
+export const AskRow = memoizedComponent(({ ask, selected }: { ask: Summary; selected: boolean }) => {
   const title = titleOf(ask);
   const agent = agentOf(ask);
   const open = ask.status !== "closed" && !outgoing.value.has(ask.id);
@@ -45,7 +45,7 @@ export const AskRow = pure(({ ask, selected }: { ask: Summary; selected: boolean
           {title}
         </span>
         <span class="row-line">
-          <StandingBadge ask={ask} />
+          <StatusBadge ask={ask} />
           {ask.outcome && ask.status !== "awaiting_human" && !ask.closedReason && <span>{OUTCOMES[ask.outcome]}</span>}
           {drafted.value.has(ask.id) && !outgoing.value.has(ask.id) && (
             <span class="has-draft">

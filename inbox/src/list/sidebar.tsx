@@ -1,8 +1,8 @@
 import { Archive, Keyboard, Search, Settings, X } from "lucide-preact";
 import { useRef } from "preact/hooks";
-import { pure } from "../lib/hooks.ts";
+import { memoizedComponent } from "../lib/hooks.ts";
 import { keyName, useKeys } from "../lib/keys.ts";
-import { LinkDot } from "../screens/link-banner.tsx";
+import { ConnectionDot } from "../screens/connection-banner.tsx";
 import { sheetOpen } from "../screens/shortcuts.tsx";
 import { closeTicked } from "../state/actions.ts";
 import {
@@ -132,7 +132,7 @@ function BulkBar() {
   );
 }
 
-export const Sidebar = pure(() => {
+export const Sidebar = memoizedComponent(() => {
   const showSheet = () => {
     sheetOpen.value = true;
   };
@@ -141,7 +141,7 @@ export const Sidebar = pure(() => {
       <header class="bar">
         <img src="/icon.svg" alt="" width={22} height={22} />
         <h1>Loopback</h1>
-        <LinkDot />
+        <ConnectionDot />
         <span class="spacer" />
         {!narrow.value && <IconButton icon={Keyboard} label="Keyboard shortcuts" onClick={showSheet} />}
         <IconButton icon={Settings} label="Settings" onClick={() => go({ page: "settings" })} />

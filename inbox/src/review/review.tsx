@@ -5,7 +5,7 @@ import { Composer, Frame, useComposer, type ViewProps } from "../ask/frame.tsx";
 import { Thread } from "../ask/thread.tsx";
 import { Blocks } from "../content/blocks.tsx";
 import { Markdown } from "../content/markdown.tsx";
-import { onDemand } from "../lib/hooks.ts";
+import { lazyComponent } from "../lib/hooks.ts";
 import { MOD, useKeys } from "../lib/keys.ts";
 import { count } from "../lib/text.ts";
 import { sendReply } from "../state/actions.ts";
@@ -17,7 +17,7 @@ import { Boundary, Notice } from "../ui/notice.tsx";
 import { Commenting, CommentingContext } from "./comments.tsx";
 import { SelectionButton } from "./selection.tsx";
 
-const SinceLastRound = onDemand(async () => (await import("../diff/last-round.tsx")).SinceLastRound);
+const SinceLastRound = lazyComponent(async () => (await import("../diff/last-round.tsx")).SinceLastRound);
 
 /** Scrolls to the next or previous of some elements, counting from the top of the view. */
 function jump(selector: string, step: 1 | -1): HTMLElement | undefined {

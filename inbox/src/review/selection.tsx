@@ -10,25 +10,25 @@ import type { Commenting } from "./comments.tsx";
 
 const BUTTON_WIDTH_PX = 130;
 
-const around = (node: Node, selector: string) =>
+const closestElement = (node: Node, selector: string) =>
   (node instanceof Element ? node : node.parentElement)?.closest<HTMLElement>(selector) ?? undefined;
 
 function selectedAnchor(blocks: Block[]): Anchor | undefined {
   const selection = getSelection();
   if (!selection?.rangeCount || selection.isCollapsed || isBlank(selection.toString())) return undefined;
   const range = selection.getRangeAt(0);
-  const blockElement = around(range.startContainer, "[data-block]");
-  if (!blockElement || around(range.startContainer, ".note")) return undefined;
+  const blockElement = closestElement(range.startContainer, "[data-block]");
+  if (!blockElement || closestElement(range.startContainer, ".note")) return undefined;
   const block = Number(blockElement.dataset.block);
   const quote = selection.toString().replace(/^\n+|\s+$/g, "");
-  const fileElement = around(range.startContainer, "[data-file]");
+  const fileElement = closestElement(range.startContainer, "[data-file]");
   const touched = [...(fileElement ?? blockElement).querySelectorAll<HTMLElement>("[data-line]")].filter((element) =>
     holdsSelectedText(element, range),
   );
   const file = fileElement?.dataset.file || undefined;
 
   const allOld = touched.length > 0 && touched.every(({ dataset }) => dataset.side === "old");
-  const onOld = around(range.startContainer, ".split") ? touched[0]?.dataset.side === "old" : allOld;
+  const onOld = closestElement(range.startContainer, ".split") ? touched[0]?.dataset.side === "old" : allOld;
   const lines = touched.filter(({ dataset }) => (dataset.side === "old") === onOld).map(({ dataset }) => dataset);
   const [first, last] = [lines[0], lines.at(-1)];
   if (!first || !last) return { block, file, quote };

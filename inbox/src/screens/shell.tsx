@@ -2,7 +2,7 @@ import { computed } from "@preact/signals";
 import { CheckCheck, MousePointerClick } from "lucide-preact";
 import { useLayoutEffect } from "preact/hooks";
 import { AskView, step } from "../ask/ask-view.tsx";
-import { onDemand } from "../lib/hooks.ts";
+import { lazyComponent } from "../lib/hooks.ts";
 import { useKeys } from "../lib/keys.ts";
 import { count } from "../lib/text.ts";
 import { Sidebar } from "../list/sidebar.tsx";
@@ -26,16 +26,16 @@ import { go, openAskId, route } from "../state/route.ts";
 import { canEdit } from "../state/session.ts";
 import { toast } from "../state/toast.ts";
 import { Key } from "../ui/controls.tsx";
-import { LinkBanner } from "./link-banner.tsx";
+import { ConnectionBanner } from "./connection-banner.tsx";
 import { ShortcutSheet, sheetOpen } from "./shortcuts.tsx";
 
-const Settings = onDemand(async () => (await import("../settings/settings.tsx")).Settings);
-const Connect = onDemand(async () => (await import("../settings/connect.tsx")).Connect);
+const Settings = lazyComponent(async () => (await import("../settings/settings.tsx")).Settings);
+const Connect = lazyComponent(async () => (await import("../settings/connect.tsx")).Connect);
 
 const firstRun = computed(() => loaded.value && summaries().size === 0);
 
 /** The main pane with no ask open. At the desk, the next ask that needs the person opens by itself. */
-function Resting() {
+function NoAskOpen() {
   const listed = rows.value;
   const inbox = tab.value === "inbox" && !filtering.value;
   // New rows may bring an ask to open.
@@ -126,7 +126,7 @@ export function Shell() {
   const showsMain = !narrow.value || Boolean(askId || page) || connecting;
   return (
     <div class="shell" data-showing={showsMain ? "main" : "list"}>
-      <LinkBanner />
+      <ConnectionBanner />
       <Sidebar />
       {showsMain && (
         <main>
@@ -137,7 +137,7 @@ export function Shell() {
           ) : askId ? (
             <AskView key={askId} id={askId} />
           ) : (
-            <Resting />
+            <NoAskOpen />
           )}
         </main>
       )}

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { messageOf } from "../api/client.ts";
-import { enter, signIn } from "../state/session.ts";
+import { signIn, signInAutomatically } from "../state/session.ts";
 import { Notice } from "../ui/notice.tsx";
 
 export function SignIn({ reason }: { reason?: string }) {
@@ -49,7 +49,7 @@ export function Unavailable({ reason }: { reason: string }) {
         <img src="/icon.svg" alt="" width={48} height={48} />
         <h1>Loopback is not available</h1>
         <Notice tone="warning">{reason}</Notice>
-        <button type="button" class="button primary" onClick={enter}>
+        <button type="button" class="button primary" onClick={signInAutomatically}>
           Try again
         </button>
       </div>

@@ -4,7 +4,7 @@ import type { ChannelRequest, NewChannel } from "../api/types.ts";
 import { isAdmin } from "../state/session.ts";
 import { CopyButton } from "../ui/controls.tsx";
 import { Notice, SmallButton } from "../ui/notice.tsx";
-import { Item } from "./section.tsx";
+import { SettingsRow } from "./section.tsx";
 
 type Type = "ntfy" | "webhook";
 
@@ -101,10 +101,10 @@ export function ChannelForm({ onAdded }: { onAdded(): void }) {
           </div>
         </div>
       )}
-      <Item name="Another channel">
+      <SettingsRow name="Another channel">
         <SmallButton onClick={() => setType("ntfy")}>Add ntfy</SmallButton>
         {isAdmin.value && <SmallButton onClick={() => setType("webhook")}>Add a webhook</SmallButton>}
-      </Item>
+      </SettingsRow>
     </>
   );
 }

@@ -2,33 +2,33 @@ import { useState } from "preact/hooks";
 import { json, messageOf, request } from "../api/client.ts";
 import type { ChannelInfo, ChannelList, ChannelTest, NotifyPreferences, QuietHours } from "../api/types.ts";
 import { useLoaded } from "../lib/hooks.ts";
-import { contact } from "../state/live.ts";
-import { channelPath, ownChannelId, pushObstacle, turnPushOff, turnPushOn } from "../state/push.ts";
+import { serverContactCount } from "../state/live.ts";
+import { channelPath, ownChannelId, turnPushOff, turnPushOn, whyPushIsUnavailable } from "../state/push.ts";
 import { canEdit, session } from "../state/session.ts";
 import { say, warn } from "../state/toast.ts";
 import { Segments } from "../ui/controls.tsx";
 import { Notice, SmallButton, Spinner } from "../ui/notice.tsx";
 import { Age } from "../ui/time.tsx";
 import { ChannelForm } from "./channel-form.tsx";
-import { Item, Section } from "./section.tsx";
+import { Section, SettingsRow } from "./section.tsx";
 import "../styles/notifications.css";
 
 /** Does something to the channels, says why if it fails, and then shows them as they are. */
-type Change = (action: () => Promise<unknown>) => Promise<void>;
+type ChangeChannels = (action: () => Promise<unknown>) => Promise<void>;
 
 const TYPES: Record<ChannelInfo["type"], string> = { webpush: "push", ntfy: "ntfy", webhook: "webhook" };
 const ownZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;
 
-function PushOffer({ pushKey, change }: { pushKey: string; change: Change }) {
-  const obstacle = pushObstacle();
+function PushOffer({ pushKey, change }: { pushKey: string; change: ChangeChannels }) {
+  const obstacle = whyPushIsUnavailable();
   return (
-    <Item name="Push to this device" detail={obstacle ?? "Works with every tab closed"}>
+    <SettingsRow name="Push to this device" detail={obstacle ?? "Works with every tab closed"}>
       {!obstacle && <SmallButton onClick={() => change(() => turnPushOn(pushKey))}>Turn on</SmallButton>}
-    </Item>
+    </SettingsRow>
   );
 }
 
-function Standing({ channel: { lastError, lastErrorAt, lastSentAt, pending } }: { channel: ChannelInfo }) {
+function ChannelStatus({ channel: { lastError, lastErrorAt, lastSentAt, pending } }: { channel: ChannelInfo }) {
   if (lastError && lastErrorAt) {
     return (
       <span class="channel-error">
@@ -44,7 +44,7 @@ function Standing({ channel: { lastError, lastErrorAt, lastSentAt, pending } }: 
   );
 }
 
-function ChannelItem({ channel, change }: { channel: ChannelInfo; change: Change }) {
+function ChannelItem({ channel, change }: { channel: ChannelInfo; change: ChangeChannels }) {
   const [state, setState] = useState<"idle" | "testing" | "confirming">("idle");
   const { id, name, type, url, actor } = channel;
   const isThisDevice = id === ownChannelId.value;
@@ -64,12 +64,12 @@ function ChannelItem({ channel, change }: { channel: ChannelInfo; change: Change
   const detail = (
     <span class="channel-detail">
       {type !== "webpush" && <span>{url}</span>}
-      <Standing channel={channel} />
+      <ChannelStatus channel={channel} />
     </span>
   );
   const confirming = state === "confirming";
   return (
-    <Item name={heading} detail={detail}>
+    <SettingsRow name={heading} detail={detail}>
       {confirming ? (
         <SmallButton onClick={() => setState("idle")}>Keep</SmallButton>
       ) : (
@@ -85,7 +85,7 @@ function ChannelItem({ channel, change }: { channel: ChannelInfo; change: Change
       >
         {confirming ? "Yes, remove" : "Remove"}
       </button>
-    </Item>
+    </SettingsRow>
   );
 }
 
@@ -110,7 +110,7 @@ function QuietTimes({ hours, onChange }: { hours: QuietHours; onChange(hours: Qu
   );
 }
 
-function Manners({ saved }: { saved: NotifyPreferences }) {
+function NotificationPreferences({ saved }: { saved: NotifyPreferences }) {
   // Shown before the server confirms, so that a second change builds on the first.
   const [chosen, setChosen] = useState(saved);
   function choose(changes: Partial<NotifyPreferences>) {
@@ -124,7 +124,7 @@ function Manners({ saved }: { saved: NotifyPreferences }) {
   const night = { from: "22:00", to: "07:00", timeZone: ownZone() };
   return (
     <Section title="What you are told" about="For all your push and ntfy channels.">
-      <Item name="Whose asks">
+      <SettingsRow name="Whose asks">
         <Segments
           label="Whose asks"
           value={chosen.allAsks === true}
@@ -134,8 +134,8 @@ function Manners({ saved }: { saved: NotifyPreferences }) {
           ]}
           onChange={(allAsks) => choose({ allAsks })}
         />
-      </Item>
-      <Item name="The ask's text" detail="When hidden, only the project is named, and there are no buttons">
+      </SettingsRow>
+      <SettingsRow name="The ask's text" detail="When hidden, only the project is named, and there are no buttons">
         <Segments
           label="The ask's text"
           value={chosen.hideText === true}
@@ -145,8 +145,8 @@ function Manners({ saved }: { saved: NotifyPreferences }) {
           ]}
           onChange={(hideText) => choose({ hideText })}
         />
-      </Item>
-      <Item name="Quiet hours" detail="What is still unanswered comes as one summary when they end">
+      </SettingsRow>
+      <SettingsRow name="Quiet hours" detail="What is still unanswered comes as one summary when they end">
         <Segments
           label="Quiet hours"
           value={chosen.quietHours !== undefined}
@@ -156,15 +156,15 @@ function Manners({ saved }: { saved: NotifyPreferences }) {
           ]}
           onChange={(on) => choose({ quietHours: on ? (chosen.quietHours ?? night) : undefined })}
         />
-      </Item>
+      </SettingsRow>
       {chosen.quietHours && <QuietTimes hours={chosen.quietHours} onChange={(quietHours) => choose({ quietHours })} />}
     </Section>
   );
 }
 
 function Channels() {
-  const { value, problem, reload } = useLoaded(() => json<ChannelList>("GET", "/channels"), [contact.value]);
-  const change: Change = async (action) => {
+  const { value, problem, reload } = useLoaded(() => json<ChannelList>("GET", "/channels"), [serverContactCount.value]);
+  const change: ChangeChannels = async (action) => {
     await action().catch((error) => warn(messageOf(error)));
     reload();
   };
@@ -181,7 +181,7 @@ function Channels() {
         ))}
         <ChannelForm key="form" onAdded={reload} />
       </Section>
-      {value && <Manners key={JSON.stringify(value.preferences)} saved={value.preferences} />}
+      {value && <NotificationPreferences key={JSON.stringify(value.preferences)} saved={value.preferences} />}
     </>
   );
 }

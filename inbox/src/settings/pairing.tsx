@@ -6,7 +6,7 @@ import { canEdit } from "../state/session.ts";
 import { warn } from "../state/toast.ts";
 import { CopyButton } from "../ui/controls.tsx";
 import { Notice, SmallButton } from "../ui/notice.tsx";
-import { Item, Section } from "./section.tsx";
+import { Section, SettingsRow } from "./section.tsx";
 import { tokensChanged } from "./tokens.tsx";
 
 const LINK_LIFE_SECONDS = 60;
@@ -51,9 +51,9 @@ export function Pairing() {
   if (!canEdit.value) return null;
   return (
     <Section title="Another device">
-      <Item name="Phone or tablet" detail="Scan a code to sign it in. It can answer asks, but not manage tokens">
+      <SettingsRow name="Phone or tablet" detail="Scan a code to sign it in. It can answer asks, but not manage tokens">
         <SmallButton onClick={pair}>{offer ? "New code" : "Pair a phone"}</SmallButton>
-      </Item>
+      </SettingsRow>
       {offer && (
         <div class="pairing">
           <QrCode text={offer.url} />

@@ -37,7 +37,7 @@ export function Section({ title, about, children }: { title: string; about?: str
 }
 
 /** One line of a section: what it is on the left, its controls on the right. */
-export function Item({
+export function SettingsRow({
   name,
   detail,
   children,

@@ -6,7 +6,7 @@ import { Segments } from "../ui/controls.tsx";
 import { SmallButton } from "../ui/notice.tsx";
 import { Notifications } from "./notifications.tsx";
 import { Pairing } from "./pairing.tsx";
-import { Item, Page, Section } from "./section.tsx";
+import { Page, Section, SettingsRow } from "./section.tsx";
 import { Tokens } from "./tokens.tsx";
 
 /** In the order shown. A section that the person's level cannot use draws nothing. */
@@ -16,14 +16,14 @@ function Account() {
   const { actor, space, levels = [], token } = session.value ?? {};
   return (
     <Section title="Account">
-      <Item name={actor?.name ?? actor?.id} detail={`Space “${space}”, ${levels.at(-1)} access`}>
+      <SettingsRow name={actor?.name ?? actor?.id} detail={`Space “${space}”, ${levels.at(-1)} access`}>
         {token && <SmallButton onClick={() => turnPushOff().finally(signOut)}>Sign out</SmallButton>}
-      </Item>
-      <Item name="Agents" detail="Claude Code, Codex, Cursor and any other MCP client">
+      </SettingsRow>
+      <SettingsRow name="Agents" detail="Claude Code, Codex, Cursor and any other MCP client">
         <a class="button small" {...linkTo({ page: "connect" })}>
           Connect an agent
         </a>
-      </Item>
+      </SettingsRow>
     </Section>
   );
 }
@@ -31,7 +31,7 @@ function Account() {
 function Preferences() {
   return (
     <Section title="This browser">
-      <Item name="Theme">
+      <SettingsRow name="Theme">
         <Segments
           label="Theme"
           value={theme.value}
@@ -44,9 +44,9 @@ function Preferences() {
             theme.value = chosen;
           }}
         />
-      </Item>
+      </SettingsRow>
       {canEdit.value && (
-        <Item name="Time to undo" detail="A one-tap answer waits this long before it is sent">
+        <SettingsRow name="Time to undo" detail="A one-tap answer waits this long before it is sent">
           <Segments
             label="Time to undo"
             value={undoSeconds.value}
@@ -59,7 +59,7 @@ function Preferences() {
               undoSeconds.value = chosen;
             }}
           />
-        </Item>
+        </SettingsRow>
       )}
     </Section>
   );

@@ -3,13 +3,13 @@ import { useState } from "preact/hooks";
 import { json, messageOf, request } from "../api/client.ts";
 import type { Level, NewToken, TokenInfo, TokenList } from "../api/types.ts";
 import { useLoaded } from "../lib/hooks.ts";
-import { contact } from "../state/live.ts";
+import { serverContactCount } from "../state/live.ts";
 import { isAdmin } from "../state/session.ts";
 import { warn } from "../state/toast.ts";
 import { CopyButton } from "../ui/controls.tsx";
 import { Notice, SmallButton, Spinner } from "../ui/notice.tsx";
 import { Age } from "../ui/time.tsx";
-import { Item, Section } from "./section.tsx";
+import { Section, SettingsRow } from "./section.tsx";
 
 const LEVELS: Record<Level, string> = {
   agent: "Agent: may ask",
@@ -56,7 +56,10 @@ function TokenItem({ token }: { token: TokenInfo }) {
     </>
   );
   return (
-    <Item name={name} detail={confirming ? "It stops working at once, with any device signed in through it." : use}>
+    <SettingsRow
+      name={name}
+      detail={confirming ? "It stops working at once, with any device signed in through it." : use}
+    >
       {confirming && <SmallButton onClick={() => setConfirming(false)}>Keep</SmallButton>}
       <button
         type="button"
@@ -66,7 +69,7 @@ function TokenItem({ token }: { token: TokenInfo }) {
       >
         {confirming ? "Yes, revoke" : "Revoke"}
       </button>
-    </Item>
+    </SettingsRow>
   );
 }
 
@@ -116,7 +119,10 @@ function TokenForm() {
 }
 
 function TokenLists() {
-  const { value, problem, reload } = useLoaded(() => json<TokenList>("GET", "/tokens"), [changes.value, contact.value]);
+  const { value, problem, reload } = useLoaded(
+    () => json<TokenList>("GET", "/tokens"),
+    [changes.value, serverContactCount.value],
+  );
   const list = (kind: TokenInfo["kind"], none: string) => {
     const items = value?.items.filter((token) => token.kind === kind);
     if (!items)
@@ -148,7 +154,7 @@ export function Tokens() {
   if (isAdmin.value) return <TokenLists />;
   return (
     <Section title="Tokens and devices">
-      <Item
+      <SettingsRow
         name="Listing and revoking them needs admin access"
         detail={
           <>

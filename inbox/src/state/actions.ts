@@ -5,23 +5,29 @@ import { count } from "../lib/text.ts";
 import { summarize, titleOf } from "./asks.ts";
 import { attachments } from "./attachments.ts";
 import { clearTicks, nextToAnswer, releaseRows, ticked, tickedAsks } from "./list.ts";
-import { type Move, outgoing, post, undo, undoable } from "./outbox.ts";
+import { type AskMove, enqueueMoves, outgoing, undo, undoable } from "./outbox.ts";
 import { undoSeconds } from "./prefs.ts";
 import { AFTER_ADVANCE_MS, lockReplies, repliesLocked } from "./reply-lock.ts";
 import { go, openAskId } from "./route.ts";
 import { canEdit } from "./session.ts";
 import { warn } from "./toast.ts";
 
-const moveOn = (ask: Summary, reply?: Reply): Move => ({ askId: ask.id, turn: ask.turn, title: titleOf(ask), reply });
-const closing = (ask: Summary) => moveOn(ask, ask.status === "awaiting_human" ? { outcome: "dismissed" } : undefined);
+const moveFor = (ask: Summary, reply?: Reply): AskMove => ({
+  askId: ask.id,
+  turn: ask.turn,
+  title: titleOf(ask),
+  reply,
+});
+const closingMove = (ask: Summary) =>
+  moveFor(ask, ask.status === "awaiting_human" ? { outcome: "dismissed" } : undefined);
 
-function commit(moves: Move[], label: string, oneTap: boolean): void {
+function sendMovesAndAdvance(moves: AskMove[], label: string, oneTap: boolean): void {
   if (repliesLocked() || !canEdit.peek() || moves.some(({ askId }) => outgoing.peek().has(askId))) return;
   const leaving = new Set(moves.map(({ askId }) => askId));
   const open = openAskId.peek();
   const next = nextToAnswer(open);
   batch(() => {
-    post(moves, label, oneTap ? undoSeconds.peek() * 1000 : 0);
+    enqueueMoves(moves, label, oneTap ? undoSeconds.peek() * 1000 : 0);
     if (!open || !leaving.has(open)) return;
     lockReplies(AFTER_ADVANCE_MS);
     go({ askId: next && leaving.has(next.id) ? nextToAnswer()?.id : next?.id });
@@ -33,19 +39,20 @@ export function sendReply(ask: Ask, reply: Reply, label: string, { oneTap = fals
   const pending = attachments.peek().find(({ askId }) => askId === ask.id);
   if (pending)
     warn(pending.problem ? "An image was not uploaded. Retry or remove it." : "An image is still uploading.");
-  else commit([moveOn(summarize(ask), reply)], label, oneTap);
+  else sendMovesAndAdvance([moveFor(summarize(ask), reply)], label, oneTap);
 }
 
 /** Dismisses an ask on the person's turn, and closes one on the agent's. */
 export function closeAsk(ask: Summary): void {
-  if (ask.status !== "closed") commit([closing(ask)], ask.status === "awaiting_human" ? "Dismissed" : "Closed", true);
+  if (ask.status !== "closed")
+    sendMovesAndAdvance([closingMove(ask)], ask.status === "awaiting_human" ? "Dismissed" : "Closed", true);
 }
 
 export function closeTicked(): void {
   const asks = tickedAsks.peek();
   if (asks.length === 0 || repliesLocked()) return;
   releaseRows();
-  commit(asks.map(closing), `Closed ${count(asks.length, "ask")}`, true);
+  sendMovesAndAdvance(asks.map(closingMove), `Closed ${count(asks.length, "ask")}`, true);
   clearTicks();
 }
 

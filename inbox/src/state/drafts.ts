@@ -11,9 +11,9 @@ const SYNC_AFTER_MS = 700;
 const KEPT_MS = 30 * 86_400_000;
 
 /** By device, its latest edit that a draft is built on. One revision would not do: a device may miss many saves. */
-type Edits = Record<string, number>;
+type LatestEditByDevice = Record<string, number>;
 
-export interface Saved {
+export interface SavedDraft {
   draft: Draft;
   /** The thread's length when this was written. Later replies may have carried parts of it. */
   turn: number;
@@ -21,24 +21,24 @@ export interface Saved {
   revision: string;
   /** The revision last known to be on the server. */
   synced?: string;
-  edits: Edits;
+  edits: LatestEditByDevice;
   savedAt: number;
   /** Why the server would not keep it. */
   refusal?: string;
 }
 
-interface OnServer {
+interface ServerDraft {
   draft: Draft;
   turn: number;
   revision: string;
   device: string;
-  edits: Edits;
+  edits: LatestEditByDevice;
 }
 
-const NOTHING: Saved = { draft: EMPTY_DRAFT, turn: 0, revision: "", synced: "", edits: {}, savedAt: 0 };
+const NO_SAVED_DRAFT: SavedDraft = { draft: EMPTY_DRAFT, turn: 0, revision: "", synced: "", edits: {}, savedAt: 0 };
 
 const device = load<string>("loopback:device") ?? randomId();
-const held = new Map<string, Signal<Saved>>();
+const draftSignals = new Map<string, Signal<SavedDraft>>();
 const timers = new Map<string, ReturnType<typeof setTimeout>>();
 /** One request at a time for each ask, so that an older save cannot land on a newer one. */
 const queues = new Map<string, Promise<void>>();
@@ -49,51 +49,51 @@ export const drafted = signal<ReadonlySet<string>>(new Set());
 const keyOf = (askId: string) => storagePrefix("draft") + askId;
 const draftPath = (askId: string) => `${askPath(askId)}/draft`;
 const storedIds = () => keysUnder(keyOf("")).map((key) => key.slice(keyOf("").length));
-export const isSynced = (saved: Saved): boolean => saved.revision === saved.synced;
+export const isSynced = (saved: SavedDraft): boolean => saved.revision === saved.synced;
 
-const readEdits = (value: unknown): Edits =>
+const readEdits = (value: unknown): LatestEditByDevice =>
   Object.fromEntries(Object.entries<number>(Object(value)).filter(([, edit]) => Number.isFinite(edit)));
 
-const isBuiltOn = (later: Edits, earlier: Edits) =>
+const isBuiltOn = (later: LatestEditByDevice, earlier: LatestEditByDevice) =>
   Object.entries(earlier).every(([id, edit]) => (later[id] ?? 0) >= edit);
 
 /** The edits of a draft that this device makes from these. */
-function editsAfter(...sources: Edits[]): Edits {
-  const edits: Edits = {};
+function editsAfter(...sources: LatestEditByDevice[]): LatestEditByDevice {
+  const edits: LatestEditByDevice = {};
   for (const [id, edit] of sources.flatMap(Object.entries)) edits[id] = Math.max(edits[id] ?? 0, edit);
   // By the clock, since a count would start again with each new draft.
   return { ...edits, [device]: Math.max((edits[device] ?? 0) + 1, Date.now()) };
 }
 
-function read(askId: string): Saved {
-  const saved = load<Saved>(keyOf(askId));
-  return saved ? { ...saved, draft: readDraft(saved.draft), edits: readEdits(saved.edits) } : NOTHING;
+function read(askId: string): SavedDraft {
+  const saved = load<SavedDraft>(keyOf(askId));
+  return saved ? { ...saved, draft: readDraft(saved.draft), edits: readEdits(saved.edits) } : NO_SAVED_DRAFT;
 }
 
-function slot(askId: string): Signal<Saved> {
-  const found = held.get(askId) ?? signal(read(askId));
-  held.set(askId, found);
+function draftSignal(askId: string): Signal<SavedDraft> {
+  const found = draftSignals.get(askId) ?? signal(read(askId));
+  draftSignals.set(askId, found);
   return found;
 }
 
-export const savedDraft = (askId: string): ReadonlySignal<Saved> => slot(askId);
-export const draftOf = (askId: string): Draft => slot(askId).value.draft;
+export const savedDraft = (askId: string): ReadonlySignal<SavedDraft> => draftSignal(askId);
+export const draftOf = (askId: string): Draft => draftSignal(askId).value.draft;
 
-function show(askId: string, saved: Saved): void {
-  slot(askId).value = saved;
+function show(askId: string, saved: SavedDraft): void {
+  draftSignal(askId).value = saved;
   if (hasWriting(saved.draft) === drafted.peek().has(askId)) return;
   const next = new Set(drafted.peek());
   if (!next.delete(askId)) next.add(askId);
   drafted.value = next;
 }
 
-function save(askId: string, saved: Saved): void {
-  store(keyOf(askId), saved === NOTHING ? undefined : saved);
+function save(askId: string, saved: SavedDraft): void {
+  store(keyOf(askId), saved === NO_SAVED_DRAFT ? undefined : saved);
   show(askId, saved);
 }
 
 export function editDraft(ask: Ask, change: (draft: Draft) => Partial<Draft>): void {
-  const { draft, synced, edits } = slot(ask.id).peek();
+  const { draft, synced, edits } = draftSignal(ask.id).peek();
   save(ask.id, {
     draft: { ...draft, ...change(draft) },
     turn: ask.thread.length,
@@ -110,13 +110,13 @@ export function editDraft(ask: Ask, change: (draft: Draft) => Partial<Draft>): v
 }
 
 export function discardDraft(askId: string): void {
-  save(askId, NOTHING);
+  save(askId, NO_SAVED_DRAFT);
   void enqueue(askId, () => request("DELETE", draftPath(askId)));
 }
 
 /** Drops whatever the thread now shows to have been sent, and keeps the rest. */
-export function settleDraft(ask: Ask): void {
-  const { draft, turn } = slot(ask.id).peek();
+export function dropSentPartsOfDraft(ask: Ask): void {
+  const { draft, turn } = draftSignal(ask.id).peek();
   const replies = ask.thread.slice(turn).filter((entry) => entry.author === "human");
   if (draft === EMPTY_DRAFT || replies.length === 0) return;
   const left = replies.reduce((rest, { reply }) => withoutSent(rest, reply), draft);
@@ -124,7 +124,7 @@ export function settleDraft(ask: Ask): void {
     editDraft(ask, () => left);
     return;
   }
-  save(ask.id, NOTHING);
+  save(ask.id, NO_SAVED_DRAFT);
   // The reply dropped the server's copy, but a save of ours may have landed after it. Any other copy is a new draft.
   void enqueue(ask.id, async () => {
     const stray = await download(ask.id);
@@ -137,20 +137,21 @@ export function syncDraft(askId: string): Promise<void> {
   clearTimeout(timers.get(askId));
   timers.delete(askId);
   return enqueue(askId, async () => {
-    const before = slot(askId).peek();
+    const before = draftSignal(askId).peek();
     const theirs = await download(askId);
-    const ours = slot(askId).peek();
-    const discardedMeanwhile = ours === NOTHING && before !== NOTHING;
+    const ours = draftSignal(askId).peek();
+    const discardedMeanwhile = ours === NO_SAVED_DRAFT && before !== NO_SAVED_DRAFT;
     if (discardedMeanwhile) return;
     // A save of ours whose response was lost is no news, though its revision is unknown here.
-    const isNews = theirs?.revision !== ours.synced && (theirs?.device !== device || ours === NOTHING);
+    const isNews = theirs?.revision !== ours.synced && (theirs?.device !== device || ours === NO_SAVED_DRAFT);
     if (typeof theirs?.revision === "string" && isNews) {
       const { revision } = theirs;
       const draft = readDraft(theirs.draft);
       const turn = Number(theirs.turn) || 0;
       const edits = readEdits(theirs.edits);
       // After a reply the server's copy starts afresh, so one from another turn does not descend from ours.
-      const supersedesOurs = ours === NOTHING || (isSynced(ours) && turn === ours.turn && isBuiltOn(edits, ours.edits));
+      const supersedesOurs =
+        ours === NO_SAVED_DRAFT || (isSynced(ours) && turn === ours.turn && isBuiltOn(edits, ours.edits));
       const taken = supersedesOurs
         ? { draft, turn, revision, edits }
         : {
@@ -165,25 +166,31 @@ export function syncDraft(askId: string): Promise<void> {
   });
 }
 
-function download(askId: string): Promise<Partial<OnServer> | null> {
-  return json<Partial<OnServer> | null>("GET", draftPath(askId)).catch((error) => {
+function download(askId: string): Promise<Partial<ServerDraft> | null> {
+  return json<Partial<ServerDraft> | null>("GET", draftPath(askId)).catch((error) => {
     if (hasStatus(error, 404)) return null;
     throw error;
   });
 }
 
 async function upload(askId: string, keepalive = false): Promise<void> {
-  const saved = slot(askId).peek();
+  const saved = draftSignal(askId).peek();
   if (isSynced(saved)) return;
-  const body: OnServer = { draft: saved.draft, turn: saved.turn, revision: saved.revision, device, edits: saved.edits };
-  let outcome: Partial<Saved> = { synced: saved.revision };
+  const body: ServerDraft = {
+    draft: saved.draft,
+    turn: saved.turn,
+    revision: saved.revision,
+    device,
+    edits: saved.edits,
+  };
+  let outcome: Partial<SavedDraft> = { synced: saved.revision };
   try {
     await request("PUT", draftPath(askId), { body, keepalive });
   } catch (error) {
     if (!(error instanceof ApiError) || error.transient) return;
     outcome = { refusal: error.message };
   }
-  if (slot(askId).peek() !== NOTHING) save(askId, { ...slot(askId).peek(), ...outcome });
+  if (draftSignal(askId).peek() !== NO_SAVED_DRAFT) save(askId, { ...draftSignal(askId).peek(), ...outcome });
 }
 
 /** A failure leaves the draft unsynced, and the next contact with the server tries again. */
@@ -197,7 +204,7 @@ function enqueue(askId: string, job: () => Promise<unknown>): Promise<void> {
 }
 
 export function syncUnsavedDrafts(): void {
-  for (const [askId, saved] of held) {
+  for (const [askId, saved] of draftSignals) {
     if (!isSynced(saved.peek()) && !saved.peek().refusal) void syncDraft(askId);
   }
 }

@@ -1,13 +1,13 @@
 // Joins the socket to the page, and starts everything that runs while someone is signed in.
 import { effect, signal } from "@preact/signals";
 import { json, queryString, unauthorized } from "../api/client.ts";
-import { EventLink } from "../api/socket.ts";
+import { EventConnection } from "../api/socket.ts";
 import type { EventTicket } from "../api/types.ts";
 import { applyCatchUp, applyChange } from "./asks.ts";
 import { startDrafts, syncUnsavedDrafts } from "./drafts.ts";
 import { releaseRows, startList, yourTurnCount } from "./list.ts";
 import { retryOutbox, startOutbox } from "./outbox.ts";
-import { obey, paneName, renamePane } from "./pane.ts";
+import { paneName, renamePane, runPaneCommand } from "./pane.ts";
 import { startPush } from "./push.ts";
 import { canEdit } from "./session.ts";
 
@@ -17,9 +17,9 @@ const TICK_MS = 500;
 const ASLEEP_AFTER_MS = 2_000;
 
 /** Rises each time the server is known to be reachable again, or the person returns to the tab. */
-export const contact = signal(0);
+export const serverContactCount = signal(0);
 
-export const link: EventLink = new EventLink({
+export const eventConnection: EventConnection = new EventConnection({
   async open(since) {
     const { ticket } = await json<EventTicket>("POST", "/events/tickets");
     const query = queryString({ since, session_id: canEdit.peek() ? paneName() : undefined });
@@ -29,12 +29,12 @@ export const link: EventLink = new EventLink({
   changes: (since) => json("GET", `/changes${queryString({ since })}`),
   onCatchUp: applyCatchUp,
   onChange: applyChange,
-  onCommand: (frame) => link.send({ type: "reply", id: frame.id, ...obey(frame) }),
+  onCommand: (frame) => eventConnection.send({ type: "reply", id: frame.id, ...runPaneCommand(frame) }),
   onReplaced: renamePane,
 });
 
-function regainContact(): void {
-  contact.value = contact.peek() + 1;
+function noteServerContact(): void {
+  serverContactCount.value = serverContactCount.peek() + 1;
   retryOutbox();
   syncUnsavedDrafts();
 }
@@ -42,18 +42,18 @@ function regainContact(): void {
 function watchForWaking(): void {
   const wake = () => {
     releaseRows();
-    link.wake();
-    regainContact();
+    eventConnection.wake();
+    noteServerContact();
   };
   addEventListener("online", wake);
-  addEventListener("offline", () => link.wake());
-  addEventListener("focus", regainContact);
+  addEventListener("offline", () => eventConnection.wake());
+  addEventListener("focus", noteServerContact);
   document.addEventListener("resume", wake);
   document.addEventListener("visibilitychange", () => document.hidden || wake());
   // No event tells a page that the lid was closed and opened again.
   let tickedAt = Date.now();
   setInterval(() => {
-    if (!document.hidden && Date.now() - tickedAt > ASLEEP_AFTER_MS) link.wake();
+    if (!document.hidden && Date.now() - tickedAt > ASLEEP_AFTER_MS) eventConnection.wake();
     tickedAt = Date.now();
   }, TICK_MS);
 }
@@ -64,9 +64,10 @@ function reportPresence(): void {
   let reportedAt = 0;
   const report = () => {
     const recent = (time: number) => Date.now() - time < PRESENCE_EVERY_MS;
-    if (document.hidden || !recent(usedAt) || recent(reportedAt) || link.state.peek() !== "connected") return;
+    if (document.hidden || !recent(usedAt) || recent(reportedAt) || eventConnection.state.peek() !== "connected")
+      return;
     reportedAt = Date.now();
-    link.send({ type: "presence", active: true });
+    eventConnection.send({ type: "presence", active: true });
   };
   const use = () => {
     usedAt = Date.now();
@@ -77,10 +78,10 @@ function reportPresence(): void {
   }
   document.addEventListener("visibilitychange", () => {
     reportedAt = 0;
-    if (document.hidden) link.send({ type: "presence", active: false });
+    if (document.hidden) eventConnection.send({ type: "presence", active: false });
     else use();
   });
-  link.state.subscribe(() => {
+  eventConnection.state.subscribe(() => {
     reportedAt = 0;
     report();
   });
@@ -105,8 +106,8 @@ export function startLive(): void {
   watchForWaking();
   reportPresence();
   showCountOutside();
-  link.state.subscribe((state) => state === "connected" && regainContact());
-  link.polling.subscribe((polling) => polling && regainContact());
-  unauthorized.subscribe((refused) => refused && link.end());
-  link.connect();
+  eventConnection.state.subscribe((state) => state === "connected" && noteServerContact());
+  eventConnection.polling.subscribe((polling) => polling && noteServerContact());
+  unauthorized.subscribe((refused) => refused && eventConnection.end());
+  eventConnection.connect();
 }

@@ -7,7 +7,7 @@ import type { Ask, Reply } from "../api/types.ts";
 import { keysUnder, load, store, watchStorage } from "../lib/storage.ts";
 import { clip, randomId } from "../lib/text.ts";
 import { applyAsk, detailOf, loadAsk } from "./asks.ts";
-import { settleDraft } from "./drafts.ts";
+import { dropSentPartsOfDraft } from "./drafts.ts";
 import { AFTER_BEING_MOVED_MS, lockReplies } from "./reply-lock.ts";
 import { go, openAskId } from "./route.ts";
 import { storagePrefix } from "./session.ts";
@@ -17,7 +17,7 @@ const PARALLEL_MAX = 4;
 /** The tab that wrote a reply may still undo it, so another tab leaves it a little longer. */
 const OTHER_TAB_GRACE_MS = 2_000;
 
-export interface Move {
+export interface AskMove {
   askId: string;
   turn: number;
   title: string;
@@ -25,7 +25,7 @@ export interface Move {
   reply?: Reply;
 }
 
-export interface Outgoing extends Move {
+export interface QueuedMove extends AskMove {
   id: string;
   /** Moves made by one gesture share a batch, and are undone together. */
   batch: string;
@@ -38,7 +38,7 @@ export interface Outgoing extends Move {
   failures: number;
 }
 
-const items = signal<ReadonlyMap<string, Outgoing>>(new Map());
+const items = signal<ReadonlyMap<string, QueuedMove>>(new Map());
 let timer: ReturnType<typeof setTimeout> | undefined;
 
 export const outgoing = computed(() => new Map([...items.value.values()].map((item) => [item.askId, item])));
@@ -53,7 +53,7 @@ export const undoable = computed(() => {
 
 const keyOf = (id: string) => storagePrefix("outbox") + id;
 
-function update(put: Outgoing[], remove: Outgoing[] = []): void {
+function update(put: QueuedMove[], remove: QueuedMove[] = []): void {
   const next = new Map(items.peek());
   for (const item of put) next.set(item.id, item);
   for (const { id } of remove) {
@@ -71,7 +71,7 @@ export function setRefusal(askId: string, reason?: string): void {
   refusals.value = next;
 }
 
-export function post(moves: Move[], label: string, holdMs: number): void {
+export function enqueueMoves(moves: AskMove[], label: string, holdMs: number): void {
   const madeAt = Date.now();
   const shared = { batch: randomId(), label, madeAt, sendAt: madeAt + holdMs, stage: "held", failures: 0 } as const;
   const added = moves.map((move) => ({ ...move, ...shared, id: randomId() }));
@@ -80,28 +80,28 @@ export function post(moves: Move[], label: string, holdMs: number): void {
     setRefusal(item.askId);
   }
   update(added);
-  pump();
+  sendDueMoves();
 }
 
 /** Takes moves back if they have not left yet, and gives those that it could. */
-export function undo(moves: Outgoing[]): Outgoing[] {
+export function undo(moves: QueuedMove[]): QueuedMove[] {
   const held = moves.filter(({ id }) => items.peek().get(id)?.stage === "held");
   update([], held);
   return held;
 }
 
-function hurry(stage: Outgoing["stage"]): void {
+function sendWithoutDelay(stage: QueuedMove["stage"]): void {
   const due = [...items.peek().values()].filter(
     (item) => item.stage === stage && (stage === "held" || item.failures > 0),
   );
   if (due.length === 0) return;
   update(due.map((item) => ({ ...item, sendAt: 0 })));
-  pump();
+  sendDueMoves();
 }
 
-export const retryOutbox = (): void => hurry("stuck");
+export const retryOutbox = (): void => sendWithoutDelay("stuck");
 
-function pump(): void {
+function sendDueMoves(): void {
   clearTimeout(timer);
   const all = [...items.peek().values()];
   const waiting = all.filter((item) => item.stage !== "sending");
@@ -109,21 +109,21 @@ function pump(): void {
   const now = Date.now();
   for (const item of waiting.filter(({ sendAt }) => sendAt <= now).slice(0, room)) void send(item);
   const next = waiting.reduce((soonest, { sendAt }) => (sendAt > now ? Math.min(soonest, sendAt) : soonest), Infinity);
-  if (next < Infinity) timer = setTimeout(pump, next - now);
+  if (next < Infinity) timer = setTimeout(sendDueMoves, next - now);
 }
 
-async function send(item: Outgoing): Promise<void> {
+async function send(item: QueuedMove): Promise<void> {
   update([{ ...item, stage: "sending" }]);
   const path = `${askPath(item.askId)}/${item.reply ? "reply" : "close"}?turn=${item.turn}`;
   try {
     const ask = await json<Ask>("POST", path, { body: item.reply ?? {}, keepalive: document.hidden });
     applyAsk(ask);
-    settleDraft(ask);
+    dropSentPartsOfDraft(ask);
     update([], [item]);
   } catch (error) {
     if (error instanceof ApiError && (error.transient || error.status === 401 || error.code === "reload")) {
       const failures = item.failures + 1;
-      const stuck: Outgoing = { ...item, stage: "stuck", failures, sendAt: Date.now() + backoffMs(failures) };
+      const stuck: QueuedMove = { ...item, stage: "stuck", failures, sendAt: Date.now() + backoffMs(failures) };
       if (items.peek().has(item.id)) update([stuck]);
     } else {
       await loadAsk(item.askId, { force: true });
@@ -131,16 +131,16 @@ async function send(item: Outgoing): Promise<void> {
       reportRefusal(item, error);
     }
   }
-  pump();
+  sendDueMoves();
 }
 
-function reportRefusal({ askId, reply, title }: Outgoing, error: unknown): void {
+function reportRefusal({ askId, reply, title }: QueuedMove, error: unknown): void {
   const { ask } = detailOf(askId).peek();
   const alreadyAsWanted = ask?.status === "closed" && (!reply || reply.outcome === "dismissed");
   if (alreadyAsWanted && (ask.closedReason || ask.thread.at(-1)?.author !== "human")) return;
 
   const movedOn = error instanceof ApiError && error.code.startsWith("ask.");
-  const reason = movedOn && ask ? whatHappened(ask) : messageOf(error);
+  const reason = movedOn && ask ? whyAskMovedOn(ask) : messageOf(error);
   const what = reply?.outcome === "approved" ? "approval" : "reply";
   setRefusal(askId, `Your ${what} was not sent. ${reason}`);
   const revision = ask?.supersededBy;
@@ -154,7 +154,7 @@ function reportRefusal({ askId, reply, title }: Outgoing, error: unknown): void 
   else warn(`Not sent: ${clip(title, 60)}`, { label: "Open", run: () => go({ askId: destination }) });
 }
 
-function whatHappened(ask: Ask): string {
+function whyAskMovedOn(ask: Ask): string {
   if (ask.closedReason === "superseded") return "The agent replaced this ask first.";
   if (ask.closedReason === "withdrawn") return "The agent withdrew this ask first.";
   if (ask.closedReason === "expired") return "This ask expired first.";
@@ -162,8 +162,8 @@ function whatHappened(ask: Ask): string {
   return ask.status === "awaiting_human" ? "The conversation moved on first." : "Another reply got there first.";
 }
 
-function adopt(id: string): void {
-  const item = load<Outgoing>(keyOf(id));
+function loadStoredMove(id: string): void {
+  const item = load<QueuedMove>(keyOf(id));
   const next = new Map(items.peek());
   if (item) next.set(id, { ...item, stage: "stuck", sendAt: item.sendAt + OTHER_TAB_GRACE_MS });
   else next.delete(id);
@@ -171,12 +171,12 @@ function adopt(id: string): void {
 }
 
 export function startOutbox(): void {
-  for (const key of keysUnder(keyOf(""))) adopt(key.slice(keyOf("").length));
+  for (const key of keysUnder(keyOf(""))) loadStoredMove(key.slice(keyOf("").length));
   watchStorage(keyOf(""), (id) => {
-    adopt(id);
-    pump();
+    loadStoredMove(id);
+    sendDueMoves();
   });
   // A hidden page may be frozen or closed, and nobody is looking at its Undo button.
-  document.addEventListener("visibilitychange", () => document.hidden && hurry("held"));
-  pump();
+  document.addEventListener("visibilitychange", () => document.hidden && sendWithoutDelay("held"));
+  sendDueMoves();
 }

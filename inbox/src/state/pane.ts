@@ -48,7 +48,7 @@ function highlightedText(): string | undefined {
   return clip(copy.textContent, SELECTION_MAX) || undefined;
 }
 
-export function obey({ command, by }: CommandFrame): Omit<PaneReply, "type" | "id"> {
+export function runPaneCommand({ command, by }: CommandFrame): Omit<PaneReply, "type" | "id"> {
   const state = () => ({ ok: true, askId: openAskId.peek(), askIds: tickedAsks.peek().map(({ id }) => id) });
   if (command.type === "selection") return { ...state(), text: highlightedText() };
   if (command.type !== "show" && command.type !== "select")

@@ -6,24 +6,24 @@ import { load, store } from "../lib/storage.ts";
 import { loaded, summaries } from "./asks.ts";
 import { deviceName, storagePrefix } from "./session.ts";
 
-interface Kept {
+interface StoredSubscription {
   channelId: string;
   endpoint: string;
 }
 
 export const ownChannelId = signal<string>();
 
-const kept = () => load<Kept>(storagePrefix("push"));
+const storedSubscription = () => load<StoredSubscription>(storagePrefix("push"));
 const pushManager = async () => (await navigator.serviceWorker.ready).pushManager;
 export const channelPath = (id: string): string => `/channels/${encodeURIComponent(id)}`;
 
-function keep(subscribed: Kept | undefined): void {
+function storeSubscription(subscribed: StoredSubscription | undefined): void {
   store(storagePrefix("push"), subscribed);
   ownChannelId.value = subscribed?.channelId;
 }
 
 /** Why this browser cannot take pushes, if it cannot. */
-export function pushObstacle(): string | undefined {
+export function whyPushIsUnavailable(): string | undefined {
   if (!isSecureContext) return "Push needs an HTTPS address for this server.";
   if (!("PushManager" in window && "Notification" in window)) {
     return "This browser has no push here. On an iPhone or iPad, add the inbox to the Home Screen and open it there.";
@@ -44,8 +44,8 @@ async function subscribe(manager: PushManager, applicationServerKey: string): Pr
   const subscription = await manager.subscribe({ userVisibleOnly: true, applicationServerKey });
   const body = { type: "webpush", subscription: subscription.toJSON(), name: deviceName() };
   const { id } = await json<NewChannel>("POST", "/channels", { body });
-  const earlier = kept()?.channelId;
-  keep({ channelId: id, endpoint: subscription.endpoint });
+  const earlier = storedSubscription()?.channelId;
+  storeSubscription({ channelId: id, endpoint: subscription.endpoint });
   if (earlier && earlier !== id) await forget(earlier);
 }
 
@@ -53,16 +53,16 @@ async function subscribe(manager: PushManager, applicationServerKey: string): Pr
 const forget = (channelId: string) => request("DELETE", channelPath(channelId)).catch(() => undefined);
 
 export async function turnPushOff(): Promise<void> {
-  const earlier = kept();
+  const earlier = storedSubscription();
   if (!earlier) return;
-  keep(undefined);
+  storeSubscription(undefined);
   await forget(earlier.channelId);
   const subscription = await (await pushManager()).getSubscription();
   if (subscription?.endpoint === earlier.endpoint) await subscription.unsubscribe();
 }
 
 /** Browsers replace subscriptions, and iOS does not say when, so each load looks. */
-async function renew(earlier: Kept): Promise<void> {
+async function renew(earlier: StoredSubscription): Promise<void> {
   const manager = await pushManager();
   if ((await manager.getSubscription())?.endpoint === earlier.endpoint) return;
   await subscribe(manager, (await json<ChannelList>("GET", "/channels")).pushKey);
@@ -78,8 +78,8 @@ async function closeAnswered(known: ReturnType<typeof summaries>): Promise<void>
 }
 
 export function startPush(): void {
-  if (pushObstacle()) return;
-  const earlier = kept();
+  if (whyPushIsUnavailable()) return;
+  const earlier = storedSubscription();
   ownChannelId.value = earlier?.channelId;
   if (earlier && Notification.permission === "granted") renew(earlier).catch(() => undefined);
   effect(() => {

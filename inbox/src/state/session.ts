@@ -11,14 +11,16 @@ export interface Session {
   token?: string;
 }
 
-export type Entrance =
+export type SignInState =
   | { state: "checking" }
   | { state: "signed_out"; reason?: string }
   | { state: "unavailable"; reason: string }
   | { state: "signed_in"; session: Session };
 
-export const entrance = signal<Entrance>({ state: "checking" });
-export const session = computed(() => (entrance.value.state === "signed_in" ? entrance.value.session : undefined));
+export const signInState = signal<SignInState>({ state: "checking" });
+export const session = computed(() =>
+  signInState.value.state === "signed_in" ? signInState.value.session : undefined,
+);
 export const isAdmin = computed(() => session.value?.levels.includes("admin") === true);
 export const canEdit = computed(() => isAdmin.value || session.value?.levels.includes("edit") === true);
 
@@ -33,7 +35,7 @@ export function storagePrefix(kind: string): string {
 }
 
 /** Signs in with the link's code, the kept token or nothing at all, whichever the server accepts first. */
-export async function enter(): Promise<void> {
+export async function signInAutomatically(): Promise<void> {
   const code = codeIn(location.hash);
   const kept = load<Session>(sessionKey(route.peek().space)) ?? load<Session>(sessionKey(load(LAST_SPACE)));
   try {
@@ -44,10 +46,10 @@ export async function enter(): Promise<void> {
       (token && (await identify(token))) || (kept?.token && (await identify(kept.token))) || (await identify());
     if (found) return begin(found);
     const reason = code ? SPENT_LINK : kept && "Your sign-in has ended. Sign in again to carry on.";
-    entrance.value = { state: "signed_out", reason };
+    signInState.value = { state: "signed_out", reason };
   } catch (error) {
     if (kept && !code && hasStatus(error, 0)) begin(kept);
-    else entrance.value = { state: hasStatus(error, 403) ? "signed_out" : "unavailable", reason: messageOf(error) };
+    else signInState.value = { state: hasStatus(error, 403) ? "signed_out" : "unavailable", reason: messageOf(error) };
   }
 }
 
@@ -90,7 +92,7 @@ function begin(started: Session): void {
   }
   bearer.value = started.token;
   go({ ...route.peek(), space: started.space }, true);
-  entrance.value = { state: "signed_in", session: started };
+  signInState.value = { state: "signed_in", session: started };
 }
 
 async function identify(token?: string): Promise<Session | undefined> {

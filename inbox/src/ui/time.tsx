@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import { classes, span } from "../lib/text.ts";
+import { classes, formatDuration } from "../lib/text.ts";
 
 const SOON_MS = 10 * 60_000;
 
@@ -14,7 +14,7 @@ function now(): number {
 const inFull = (at: string) => new Date(at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 export function Age({ at, short = false }: { at: string; short?: boolean }) {
-  const age = span(now() - Date.parse(at));
+  const age = formatDuration(now() - Date.parse(at));
   return (
     <time dateTime={at} onPointerEnter={(event) => event.currentTarget.setAttribute("title", inFull(at))}>
       {short ? (age ?? "now") : age ? `${age} ago` : "just now"}
@@ -26,7 +26,7 @@ export function Expiry({ at }: { at: string }) {
   const left = Date.parse(at) - now();
   return (
     <time dateTime={at} class={classes("expiry", left < SOON_MS && "soon")}>
-      expires in {span(left) ?? "<1m"}
+      expires in {formatDuration(left) ?? "<1m"}
     </time>
   );
 }

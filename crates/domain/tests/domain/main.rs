@@ -4,6 +4,7 @@
 mod briefings;
 mod fingerprint;
 mod fold;
+mod fold_cases;
 mod openings;
 mod replies;
 mod support;

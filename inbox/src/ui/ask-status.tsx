@@ -18,7 +18,7 @@ export const OUTCOMES: Record<Outcome, string> = {
   responded: "Responded",
 };
 
-interface Standing {
+interface StatusDescription {
   label: string;
   tone: "waiting" | "away" | "saved" | "delivered" | "unsent" | "ended";
   meaning: string;
@@ -31,7 +31,7 @@ const ENDINGS: Record<ClosedReason, [label: string, meaning: string]> = {
   abandoned: ["Closed", "This ask was closed on the agent's turn."],
 };
 
-export function standingOf(ask: Summary): Standing {
+export function statusDescriptionOf(ask: Summary): StatusDescription {
   const leaving = outgoing.value.get(ask.id);
   if (leaving?.failures) {
     return { label: "Not sent yet", tone: "unsent", meaning: "It is kept here, and goes when the server is back." };
@@ -55,8 +55,8 @@ export function standingOf(ask: Summary): Standing {
       };
 }
 
-export function StandingBadge({ ask }: { ask: Summary }) {
-  const { label, tone, meaning } = standingOf(ask);
+export function StatusBadge({ ask }: { ask: Summary }) {
+  const { label, tone, meaning } = statusDescriptionOf(ask);
   return (
     <span class={`standing ${tone}`} title={meaning}>
       {label}

@@ -11,9 +11,9 @@ import { outgoing, setRefusal, undo } from "../state/outbox.ts";
 import { AFTER_ADVANCE_MS, lockReplies } from "../state/reply-lock.ts";
 import { go } from "../state/route.ts";
 import { canEdit } from "../state/session.ts";
+import { statusDescriptionOf } from "../ui/ask-status.tsx";
 import { CopyButton } from "../ui/controls.tsx";
 import { SmallButton } from "../ui/notice.tsx";
-import { standingOf } from "../ui/standing.tsx";
 
 const bringIntoView = (element: HTMLElement | null) => element?.closest(".ask-scroll")?.scrollTo(0, 0);
 
@@ -49,7 +49,7 @@ export function KeptDraft({ ask }: { ask: Ask }) {
 
 export function StatusLine({ ask }: { ask: Ask }) {
   const leaving = outgoing.value.get(ask.id);
-  const { tone, meaning } = standingOf(summaries().get(ask.id) ?? summarize(ask));
+  const { tone, meaning } = statusDescriptionOf(summaries().get(ask.id) ?? summarize(ask));
   const newer = ask.supersededBy ?? [...summaries().values()].find(({ revises }) => revises === ask.id)?.id;
   const readOnly = ask.status === "awaiting_human" && !canEdit.value;
   // The button stands where Approve is about to be.

@@ -4,7 +4,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { isBlank } from "../lib/text.ts";
 import type { Commenting } from "../review/comments.tsx";
 import type { Anchor } from "../state/draft-model.ts";
-import { anchorBetween, type Spot } from "./layout.ts";
+import { anchorBetween, type LinePosition } from "./layout.ts";
 import type { Line } from "./parse.ts";
 
 interface Target {
@@ -17,11 +17,11 @@ interface Target {
 
 const gutterOf = (event: Event) => (event.target instanceof Element ? event.target.closest("button.gutter") : null);
 
-export function usePicking(target: Target | undefined) {
-  const [picked, setPicked] = useState<{ from: Spot; to: Spot }>();
-  const dragFrom = useRef<Spot | undefined>(undefined);
+export function useLinePicking(target: Target | undefined) {
+  const [picked, setPicked] = useState<{ from: LinePosition; to: LinePosition }>();
+  const dragFrom = useRef<LinePosition | undefined>(undefined);
   /** Where the open editor began, which a later click extends from. */
-  const opened = useRef<{ id?: string; from: Spot } | undefined>(undefined);
+  const opened = useRef<{ id?: string; from: LinePosition } | undefined>(undefined);
   const release = useRef((_event: PointerEvent) => {});
   const touch = useRef(false);
 
@@ -33,13 +33,13 @@ export function usePicking(target: Target | undefined) {
   if (!target) return {};
   const { lines, block, file, plain, commenting } = target;
 
-  function spotOf(element: EventTarget | null): Spot | undefined {
+  function spotOf(element: EventTarget | null): LinePosition | undefined {
     const cell = element instanceof Element ? element.closest<HTMLElement>("[data-index]") : null;
     const line = cell && lines[Number(cell.dataset.index)];
     return line ? { line, side: cell.dataset.side === "old" ? "old" : "new" } : undefined;
   }
 
-  function open(from: Spot, to: Spot, extend = false): void {
+  function open(from: LinePosition, to: LinePosition, extend = false): void {
     const current = commenting.current();
     const extending = extend && current && opened.current?.id === current.id ? opened.current : undefined;
     const start = extending?.from ?? from;

@@ -6,12 +6,12 @@ const ROWS_PER_FRAME = 10;
 /** Every row in the page makes styling, layout and garbage collection a little slower. */
 const ROWS_KEPT = 400;
 
-interface Part {
+interface DrawablePart {
   rows: number;
   setDrawn(drawn: boolean): void;
 }
 
-const parts = new WeakMap<Element, Part>();
+const parts = new WeakMap<Element, DrawablePart>();
 const observers = new WeakMap<Element, IntersectionObserver>();
 const near = new Set<Element>();
 /** Those that were near longest ago come first. */
@@ -55,7 +55,7 @@ function schedule(): void {
   requestAnimationFrame(() => setTimeout(drawSome));
 }
 
-function note(entries: IntersectionObserverEntry[]): void {
+function recordIntersections(entries: IntersectionObserverEntry[]): void {
   for (const { target, isIntersecting } of entries) {
     if (isIntersecting && target.isConnected) near.add(target);
     else near.delete(target);
@@ -65,9 +65,10 @@ function note(entries: IntersectionObserverEntry[]): void {
 }
 
 /** Tells a part when to be drawn and when not. Returns a way to stop. */
-export function drawWhenNear(element: Element, part: Part): () => void {
+export function drawWhenNear(element: Element, part: DrawablePart): () => void {
   const root = element.closest(".ask-scroll") ?? document.body;
-  const observer = observers.get(root) ?? new IntersectionObserver(note, { root, rootMargin: `${AHEAD_PX}px 0px` });
+  const observer =
+    observers.get(root) ?? new IntersectionObserver(recordIntersections, { root, rootMargin: `${AHEAD_PX}px 0px` });
   observers.set(root, observer);
   parts.set(element, part);
   observer.observe(element);

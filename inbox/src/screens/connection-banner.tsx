@@ -1,12 +1,12 @@
 import { RefreshCw, WifiOff } from "lucide-preact";
 import { outdated } from "../api/client.ts";
-import type { LinkState } from "../api/socket.ts";
+import type { ConnectionState } from "../api/socket.ts";
 import { count } from "../lib/text.ts";
-import { link } from "../state/live.ts";
+import { eventConnection } from "../state/live.ts";
 import { outgoing } from "../state/outbox.ts";
 import { SmallButton } from "../ui/notice.tsx";
 
-const NAMES: Record<LinkState, string> = {
+const NAMES: Record<ConnectionState, string> = {
   connecting: "Connecting",
   connected: "Live",
   reconnecting: "Reconnecting",
@@ -15,25 +15,25 @@ const NAMES: Record<LinkState, string> = {
   error: "Not connected",
 };
 
-export function LinkDot() {
-  const state = link.state.value;
+export function ConnectionDot() {
+  const state = eventConnection.state.value;
   return (
     <span class={`link-dot ${state}`} data-link={state}>
-      {link.polling.value ? "Polling" : NAMES[state]}
+      {eventConnection.polling.value ? "Polling" : NAMES[state]}
     </span>
   );
 }
 
-function trouble(): string | undefined {
-  const [state, polling] = [link.state.value, link.polling.value];
-  if (state === "error") return `Not connected. ${link.problem.value}`;
+function connectionProblem(): string | undefined {
+  const [state, polling] = [eventConnection.state.value, eventConnection.polling.value];
+  if (state === "error") return `Not connected. ${eventConnection.problem.value}`;
   if (state === "disconnected" && polling) return "Live updates are blocked. Checking every few seconds instead.";
   if (state === "disconnected") return "Disconnected. The server cannot be reached.";
   return state === "reconnecting" && !polling ? "Reconnecting…" : undefined;
 }
 
-export function LinkBanner() {
-  const problem = trouble();
+export function ConnectionBanner() {
+  const problem = connectionProblem();
   if (problem) {
     const unsent = [...outgoing.value.values()].filter(({ failures }) => failures > 0).length;
     return (
@@ -42,7 +42,9 @@ export function LinkBanner() {
         <span>
           {problem} {unsent > 0 && `${count(unsent, "answer")} will be sent later.`}
         </span>
-        <SmallButton onClick={() => (outdated.value ? location.reload() : link.connect())}>Retry</SmallButton>
+        <SmallButton onClick={() => (outdated.value ? location.reload() : eventConnection.connect())}>
+          Retry
+        </SmallButton>
       </div>
     );
   }
