@@ -88,13 +88,41 @@ test("a listener that cannot give the proof is not taken for the server", async 
   const { port, heard } = await stranger(t);
   for (const change of [{ controlPort: port }, { key: "another" }]) {
     user.write("state/runtime.json", JSON.stringify({ ...JSON.parse(runtime), ...change }));
-    assert.equal((await user.run(["status"])).code, 1);
-    await user.fails(["stop", "--force"], /does not answer/);
+    await Promise.all([["status"], ["stop", "--force"]].map((verb) => user.fails(verb, /not answering/)));
   }
   user.write("state/runtime.json", runtime);
   await user.ok(["status"]);
   assert.ok(heard.length > 0);
   for (const secret of [user.token, JSON.parse(runtime).key]) assert.ok(!heard.join().includes(secret));
+});
+
+test("a paused server is not answering, which is not the same as not running", async (t) => {
+  async function whilePaused(pidOf, check) {
+    const user = newUser(t);
+    const started = await user.start();
+    const pid = pidOf(started);
+    process.kill(pid, "SIGSTOP");
+    try {
+      const [words, json, doctor] = await Promise.all([
+        user.run(["status"]),
+        user.run(["status", "--json"]),
+        user.run(["doctor"]),
+        check?.(user),
+      ]);
+      assert.deepEqual([words.code, words.stdout], [1, "Loopback is not answering.\n"]);
+      assert.deepEqual(JSON.parse(json.stdout), { running: true, answering: false });
+      assert.match(doctor.stdout, /server +fault/);
+    } finally {
+      process.kill(pid, "SIGCONT");
+    }
+    assert.deepEqual(await user.json(["list"]), [started]);
+  }
+  const otherVerbs = (user) =>
+    Promise.all([
+      ...[["inbox"], ["start"], ["stop"]].map((verb) => user.fails(verb, /not answering.*paused/)),
+      user.run(["list"]).then(({ stderr }) => assert.match(stderr, /not answering/)),
+    ]);
+  await Promise.all([whilePaused(({ pid }) => pid, otherVerbs), whilePaused(({ pid }) => workerdOf(pid).pid)]);
 });
 
 test("a taken port is named, whether it was asked for or kept", async (t) => {

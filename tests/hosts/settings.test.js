@@ -1,8 +1,20 @@
 // A missing or unsafe setting shuts the door and says which setting it is.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { newUser } from "../cli/support.js";
 import { alteredBundle } from "../support/bundle.js";
-import { ADMIN_TOKEN, collect, exchange, ok, openAsk, ownServer, RED, refused, reply } from "../support/index.js";
+import {
+  ADMIN_TOKEN,
+  collect,
+  exchange,
+  mentioned,
+  ok,
+  openAsk,
+  ownServer,
+  RED,
+  refused,
+  reply,
+} from "../support/index.js";
 
 const GOOD = ADMIN_TOKEN;
 const JWT = {
@@ -47,17 +59,27 @@ const faults = [
   ["a negative retention", () => ({ LOOPBACK_RETENTION_DAYS: "-1" }), "LOOPBACK_RETENTION_DAYS"],
 ];
 
+// The command repeats what the Worker answers to a gated request.
 for (const [fault, settings, ...mentions] of faults) {
   test(fault, async (t) => {
-    const server = await ownServer(t, settings());
-    for (const token of [GOOD, "twelve-chars", undefined]) {
-      const { message } = refused(await server.as(token).get("/whoami"), 500, "server.not_configured", ...mentions);
-      for (const secret of [GOOD, "twelve-chars", "12345678", "zzzzzzzz"])
-        assert.ok(!(message + server.output).includes(secret), message);
-    }
-    assert.equal((await exchange(server, { jsonrpc: "2.0", id: 1, method: "ping" }, { token: GOOD })).status, 500);
+    const { code, stdout, stderr } = await newUser(t).run(["start", "--port", "0"], { env: settings() });
+    assert.deepEqual([code, stdout], [1, ""]);
+    for (const mention of ["server.not_configured", ...mentions]) mentioned(stderr, mention);
+    for (const secret of [GOOD, "twelve-chars", "12345678", "zzzzzzzz"]) assert.ok(!stderr.includes(secret), stderr);
   });
 }
+
+test("a Worker that is deployed with an unusable setting refuses every caller", async (t) => {
+  // Nothing stops such a deploy on Cloudflare. Here the setting goes wrong only after the command's own request.
+  const wrapper = `import Worker from "./index.js";
+    export { Space } from "./index.js";
+    let requests = 0;
+    export default { fetch: (request, env, ctx) => new Worker(ctx, requests++ ? { ...env, LOOPBACK_PLAN: "gold" } : env).fetch(request) };`;
+  const server = await ownServer(t, { LOOPBACK_BUNDLE: alteredBundle({ wrapper }) });
+  for (const token of [GOOD, "twelve-chars", undefined])
+    refused(await server.as(token).get("/whoami"), 500, "server.not_configured", "LOOPBACK_PLAN");
+  assert.equal((await exchange(server, { jsonrpc: "2.0", id: 1, method: "ping" }, { token: GOOD })).status, 500);
+});
 
 test("without a bucket, only uploads fail", async (t) => {
   const { api } = await ownServer(t, { LOOPBACK_BUNDLE: alteredBundle({ manifest: { r2_buckets: [] } }) });

@@ -26,6 +26,7 @@ const INTERNAL_ERROR: i32 = -32603;
 const RESTART_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long requests under way may still answer once the client has closed its end.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
+const SHUTDOWN_POLL: Duration = Duration::from_millis(2);
 /// Half the server's window, which may count from well before the stream broke.
 const LONGEST_REJOIN: Duration = Duration::from_millis(REATTACH_WINDOW_MS as u64 / 2);
 
@@ -87,9 +88,10 @@ pub fn run(target: Target, wait_seconds: Option<u32>) -> Result<()> {
     let deadline = Instant::now() + SHUTDOWN_GRACE;
     while !locked(&bridge.calls).is_empty() && Instant::now() < deadline {
         // A reply taken for a client that has died would count as delivered.
-        if terminal::reader_leaves_within(Duration::from_millis(10)) {
+        if terminal::reader_has_left() {
             break;
         }
+        thread::sleep(SHUTDOWN_POLL);
     }
     Ok(())
 }
@@ -136,7 +138,7 @@ impl Bridge {
                 outcome => outcome,
             }
         });
-        match (outcome, message.get("id")) {
+        match (outcome.map_err(|error| self.target.explain(error)), message.get("id")) {
             (Err(error), Some(id)) if !cancellation.is_cancelled() => {
                 emit_error(id, INTERNAL_ERROR, &format!("Loopback: {error:#}"))
             }

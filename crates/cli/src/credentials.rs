@@ -1,9 +1,11 @@
 //! Agent tokens that this command minted, kept by name so that setting something up twice makes only one.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::PathBuf;
+use std::thread;
+use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use loopback_protocol::{Level, NewToken, Whoami};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -12,6 +14,9 @@ use crate::api::{Api, refusal_status};
 use crate::files;
 use crate::home::Home;
 use crate::target::Target;
+
+const LOCK_TIMEOUT: Duration = Duration::from_secs(90);
+const LOCK_POLL: Duration = Duration::from_millis(20);
 
 #[derive(Deserialize, Serialize)]
 struct SavedCredential {
@@ -25,17 +30,17 @@ pub fn mint(api: &Api, name: &str, level: Level) -> Result<NewToken> {
 
 /// The token kept as `name` if the server still takes it, or else a new one.
 pub fn reuse_or_mint(target: &Target, api: &Api, name: &str) -> Result<String> {
-    if let Some(saved) = read(&target.home, name)?.filter(|saved| saved.remote == target.remote) {
-        match api.with_token(&saved.token).get::<Whoami>("/whoami") {
-            Err(error) if refusal_status(&error) == Some(401) => {}
-            outcome => return outcome.map(|_| saved.token),
-        }
-    }
-    let saved = SavedCredential {
-        remote: target.remote.clone(),
-        token: mint(api, name, Level::Agent)?.token,
+    let refused = match read_token(target, name)? {
+        Some(token) if is_accepted(api, &token)? => return Ok(token),
+        refused => refused,
     };
-    target.home.create()?;
+    let _lock = lock(&target.home)?;
+    // Of many commands that start at once, the first makes the token and the others find it here.
+    if let Some(token) = read_token(target, name)?.filter(|token| Some(token) != refused.as_ref()) {
+        return Ok(token);
+    }
+    let token = mint(api, name, Level::Agent)?.token;
+    let saved = SavedCredential { remote: target.remote.clone(), token };
     files::write_private(&path(&target.home, name), serde_json::to_string(&saved)?)?;
     Ok(saved.token)
 }
@@ -55,6 +60,32 @@ pub fn revoke(home: &Home, name: &str) -> Result<bool> {
         _ => fs::remove_file(path(home, name))?,
     }
     Ok(true)
+}
+
+fn read_token(target: &Target, name: &str) -> Result<Option<String>> {
+    let saved = read(&target.home, name)?.filter(|saved| saved.remote == target.remote);
+    Ok(saved.map(|saved| saved.token))
+}
+
+fn is_accepted(api: &Api, token: &str) -> Result<bool> {
+    match api.with_token(token).get::<Whoami>("/whoami") {
+        Err(error) if refusal_status(&error) == Some(401) => Ok(false),
+        outcome => outcome.map(|_| true),
+    }
+}
+
+/// Held while a token is made. The wait has an end, since the holder may have been suspended.
+fn lock(home: &Home) -> Result<File> {
+    home.create()?;
+    let path = home.dir.join("credentials.lock");
+    let deadline = Instant::now() + LOCK_TIMEOUT;
+    loop {
+        if let Some(lock) = files::try_lock(&path)? {
+            return Ok(lock);
+        }
+        ensure!(Instant::now() < deadline, "another command still holds {}", path.display());
+        thread::sleep(LOCK_POLL);
+    }
 }
 
 fn read(home: &Home, name: &str) -> Result<Option<SavedCredential>> {

@@ -1,8 +1,8 @@
 //! Reading files, and writing ones that only their owner can read, whole or not at all.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -25,6 +25,18 @@ pub fn write_private(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     let mut staged = stage(path)?;
     let written = staged.write_all(contents.as_ref()).and_then(|()| Ok(staged.persist(path)?));
     written.map(drop).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Locks `path` for as long as the result is open, unless something else has it locked.
+pub fn try_lock(path: &Path) -> Result<Option<File>> {
+    let failed = || format!("cannot lock {}", path.display());
+    let file =
+        OpenOptions::new().create(true).append(true).mode(0o600).open(path).with_context(failed)?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(error)) => Err(error).with_context(failed),
+    }
 }
 
 pub fn read_if_present(path: &Path) -> Result<Option<String>> {

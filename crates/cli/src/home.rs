@@ -54,6 +54,20 @@ impl Home {
         self.dir.join("stopped")
     }
 
+    pub fn last_start(&self) -> PathBuf {
+        self.dir.join("last-start.json")
+    }
+
+    /// workerd's folder of databases.
+    pub fn spaces(&self) -> PathBuf {
+        self.dir.join("spaces")
+    }
+
+    /// workerd's folder of images.
+    pub fn files(&self) -> PathBuf {
+        self.dir.join("files")
+    }
+
     pub fn log(&self) -> PathBuf {
         self.dir.join("server.log")
     }

@@ -12,6 +12,7 @@ mod panes;
 mod render;
 mod secret;
 mod server;
+mod store;
 mod target;
 mod terminal;
 mod verbs;
@@ -22,6 +23,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::home::Home;
+use crate::target::Target;
 use crate::verbs::Verb;
 
 /// The one place where AI agents ask, and you answer.
@@ -49,11 +51,18 @@ struct Cli {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    match Home::locate(cli.data).and_then(|home| cli.verb.run(&home)) {
+    match Home::locate(cli.data).and_then(|home| run(cli.verb, &home)) {
         Ok(code) => code,
         Err(error) => {
             terminal::note(format_args!("{error:#}"));
             ExitCode::FAILURE
         }
     }
+}
+
+fn run(verb: Verb, home: &Home) -> anyhow::Result<ExitCode> {
+    verb.run(home).map_err(|error| match Target::from_environment(home) {
+        Ok(target) => target.explain(error),
+        Err(_) => error,
+    })
 }

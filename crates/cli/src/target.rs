@@ -1,14 +1,16 @@
 //! Which server a verb talks to, and with what credential.
 
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{fmt, thread};
 
 use anyhow::{Context, Result, bail, ensure};
+use loopback_protocol::Code;
 use ureq::http::Uri;
 
-use crate::api::{Api, Refusal, Unreachable};
+use crate::api::{Api, Unreachable, is_refusal};
 use crate::home::{Home, setting};
-use crate::server::{self, Status};
+use crate::server::{self, NotAnswering, Status};
+use crate::store::{self, CheckDepth, DamagedStore};
 use crate::{files, terminal};
 
 /// How long a crashed server is left to its service manager before a waiting call starts it.
@@ -22,6 +24,16 @@ pub struct Target {
     /// The origin of a server elsewhere; without one it is the server that `home` holds.
     pub remote: Option<String>,
     pub token: Option<String>,
+}
+
+/// What `explain` adds to an error, so that it is added once.
+#[derive(Debug)]
+struct Explanation(String);
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
 }
 
 impl Target {
@@ -88,8 +100,12 @@ impl Target {
             };
             // An attempt that lasted had a server, so this is a new outage.
             if outage.is_none() || began.elapsed() > RESTART_GRACE {
+                let error = self.explain(error);
+                if !is_transient_failure(&error) {
+                    return Err(error);
+                }
                 pause = FIRST_PAUSE;
-                terminal::note(format_args!("{error}; still waiting"));
+                terminal::note(format_args!("{error:#}; still waiting"));
                 outage = Some(Instant::now());
             }
             thread::sleep(pause);
@@ -97,7 +113,29 @@ impl Target {
         }
     }
 
+    /// The server tells its callers only an incident id. If it is the local one, the cause may be plain from here.
+    pub fn explain(&self, error: anyhow::Error) -> anyhow::Error {
+        let home = &self.home;
+        let is_explained = error.is::<Explanation>();
+        if self.remote.is_some() || !is_refusal(&error, Code::Defect) || is_explained {
+            return error;
+        }
+        if !server::was_last_in_cluster(home)
+            && let Err(damage) = store::check(home, CheckDepth::EveryPage)
+            && damage.is::<DamagedStore>()
+        {
+            return damage;
+        }
+        match store::disk::check_write(home).and_then(|()| store::disk::check_free_space(home)) {
+            Err(cause) => error.context(Explanation(format!("{cause:#}"))),
+            Ok(_) => error
+                .context(Explanation("the server failed, and `loopback logs` may say why".into())),
+        }
+    }
+
     fn local_api(&self, status: &Status) -> Result<Api> {
+        // The server looks only now and then, and a request would have workerd make an empty space first.
+        store::check_none_is_lost(&self.home)?;
         let token = match &self.token {
             Some(token) => token.clone(),
             None if status.own_token => files::read_value(&self.home.token())?
@@ -110,8 +148,7 @@ impl Target {
 
 /// Whether the same request may well work in a moment.
 pub fn is_transient_failure(error: &anyhow::Error) -> bool {
-    error.is::<Unreachable>()
-        || error.downcast_ref::<Refusal>().is_some_and(|refusal| refusal.code == "server.defect")
+    error.is::<Unreachable>() || error.is::<NotAnswering>() || is_refusal(error, Code::Defect)
 }
 
 /// People paste the inbox's address or the MCP endpoint as readily as the origin.
@@ -125,7 +162,7 @@ fn origin_of(url: &str) -> Result<String> {
     Ok(origin)
 }
 
-fn without_scheme(credential: String) -> String {
+pub fn without_scheme(credential: String) -> String {
     match credential.split_once(' ') {
         Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => token.trim().to_owned(),
         _ => credential,

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::io::Write;
-use std::time::Duration;
+use std::os::fd::AsFd;
 
 use anyhow::Result;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -68,16 +68,32 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
-/// Waits this long, unless whatever reads standard output has closed it.
-pub fn reader_leaves_within(pause: Duration) -> bool {
-    let timeout = Timespec::try_from(pause).unwrap_or_default();
-    poll(&mut [PollFd::new(&std::io::stdout(), PollFlags::empty())], Some(&timeout))
-        .is_ok_and(|ready| ready > 0)
+/// Whether whatever reads standard output has closed it.
+pub fn reader_has_left() -> bool {
+    is_closed_at_far_end(&std::io::stdout())
+}
+
+fn is_closed_at_far_end(output: &impl AsFd) -> bool {
+    // macOS reports a hang-up only to a caller that asks for some event. Room to write is nearly always there, so
+    // this cannot be waited for.
+    let mut watched = [PollFd::new(output, PollFlags::OUT)];
+    poll(&mut watched, Some(&Timespec::default())).is_ok()
+        && watched[0].revents().intersects(PollFlags::HUP | PollFlags::ERR)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn output_is_closed_only_once_its_reader_has_gone() {
+        let (reader, pipe) = std::io::pipe().unwrap();
+        let (peer, socket) = std::os::unix::net::UnixStream::pair().unwrap();
+        assert!(!is_closed_at_far_end(&pipe) && !is_closed_at_far_end(&socket));
+        drop((reader, peer));
+        assert!(is_closed_at_far_end(&pipe) && is_closed_at_far_end(&socket));
+        assert!(!is_closed_at_far_end(&tempfile::tempfile().unwrap()));
+    }
 
     #[test]
     fn control_characters_are_spelled_out() {

@@ -5,7 +5,7 @@ import { narrow } from "../state/prefs.ts";
 import { go } from "../state/route.ts";
 import { isAdmin } from "../state/session.ts";
 import { IconButton, Segments } from "../ui/controls.tsx";
-import { COMMAND_NAMES, clientSetups } from "./clients.ts";
+import { clientSetups } from "./clients.ts";
 import { Page } from "./section.tsx";
 import { createToken } from "./tokens.tsx";
 
@@ -62,9 +62,9 @@ export function Connect({ firstRun }: { firstRun: boolean }) {
           />
           <p class="muted">{setup?.where}:</p>
           {setup && <Snippet code={setup.text} language={setup.language} />}
-          {COMMAND_NAMES[chosen] && (
+          {setup?.commandName && (
             <p class="muted">
-              Or, where the server runs, <code>loopback connect {COMMAND_NAMES[chosen]}</code> does both steps.
+              Or, where the server runs, <code>loopback connect {setup.commandName}</code> does both steps.
             </p>
           )}
         </li>

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use loopback_protocol::{Code, Health};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -15,8 +16,10 @@ use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, AsSendBody, Body};
 
 pub use transport::Cancellation;
+use transport::{LONGEST_SILENCE, WaitLimits};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const SHORT_TIMEOUT: Duration = Duration::from_secs(8);
 
 #[derive(Clone)]
 pub struct Api {
@@ -61,7 +64,13 @@ impl Api {
         Self {
             origin: origin.to_owned(),
             token: token.to_owned(),
-            agent: transport::agent(config.build(), Cancellation::default()),
+            agent: transport::agent(
+                config.build(),
+                WaitLimits {
+                    cancellation: Cancellation::default(),
+                    longest_silence: LONGEST_SILENCE,
+                },
+            ),
         }
     }
 
@@ -71,10 +80,26 @@ impl Api {
 
     /// A client whose requests end as soon as `cancellation` is cancelled.
     pub fn with_cancellation(&self, cancellation: &Cancellation) -> Self {
-        Self {
-            agent: transport::agent(self.agent.config().clone(), cancellation.clone()),
-            ..self.clone()
-        }
+        self.with_limits(WaitLimits {
+            cancellation: cancellation.clone(),
+            longest_silence: LONGEST_SILENCE,
+        })
+    }
+
+    /// A client for requests that never wait, which soon gives up on a server that says nothing.
+    pub fn with_short_timeout(&self) -> Self {
+        self.with_limits(WaitLimits {
+            cancellation: Cancellation::default(),
+            longest_silence: SHORT_TIMEOUT,
+        })
+    }
+
+    fn with_limits(&self, limits: WaitLimits) -> Self {
+        Self { agent: transport::agent(self.agent.config().clone(), limits), ..self.clone() }
+    }
+
+    pub fn health(&self) -> Result<Health> {
+        self.json(self.with_short_timeout().send(self.at_root(Method::GET, "/healthz"), ())?)
     }
 
     pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
@@ -153,6 +178,11 @@ impl Api {
 /// The status with which the server refused, if that is what `error` is.
 pub fn refusal_status(error: &anyhow::Error) -> Option<u16> {
     error.downcast_ref::<Refusal>().map(|refusal| refusal.status)
+}
+
+/// Whether `error` is the server's refusal with this code.
+pub fn is_refusal(error: &anyhow::Error, code: Code) -> bool {
+    error.downcast_ref::<Refusal>().is_some_and(|refusal| refusal.code == code.as_str())
 }
 
 /// `text` as one path segment or query value.

@@ -13,7 +13,7 @@ use ureq::unversioned::transport::{
 use ureq::{Agent, Error};
 
 /// A waiting call is written to every lap, and a lap is at most 50 s.
-const LONGEST_SILENCE: Duration = Duration::from_secs(75);
+pub const LONGEST_SILENCE: Duration = Duration::from_secs(75);
 const CANCELLATION_POLL: Duration = Duration::from_millis(200);
 
 /// Ends, from another thread, the requests that were given it.
@@ -30,21 +30,24 @@ impl Cancellation {
     }
 }
 
-pub fn agent(config: Config, cancellation: Cancellation) -> Agent {
-    Agent::with_parts(
-        config,
-        DefaultConnector::new().chain(cancellation),
-        DefaultResolver::default(),
-    )
+/// When a request that has no answer yet is given up.
+#[derive(Clone, Debug)]
+pub struct WaitLimits {
+    pub cancellation: Cancellation,
+    pub longest_silence: Duration,
+}
+
+pub fn agent(config: Config, limits: WaitLimits) -> Agent {
+    Agent::with_parts(config, DefaultConnector::new().chain(limits), DefaultResolver::default())
 }
 
 #[derive(Debug)]
 pub struct CancellableTransport {
     inner: Box<dyn Transport>,
-    cancellation: Cancellation,
+    limits: WaitLimits,
 }
 
-impl Connector<Box<dyn Transport>> for Cancellation {
+impl Connector<Box<dyn Transport>> for WaitLimits {
     type Out = CancellableTransport;
 
     fn connect(
@@ -52,17 +55,17 @@ impl Connector<Box<dyn Transport>> for Cancellation {
         _: &ConnectionDetails,
         inner: Option<Box<dyn Transport>>,
     ) -> Result<Option<CancellableTransport>, Error> {
-        Ok(inner.map(|inner| CancellableTransport { inner, cancellation: self.clone() }))
+        Ok(inner.map(|inner| CancellableTransport { inner, limits: self.clone() }))
     }
 }
 
 impl Transport for CancellableTransport {
     fn await_input(&mut self, timeout: NextTimeout) -> Result<bool, Error> {
         let silent_since = Instant::now();
-        while !self.cancellation.is_cancelled() {
+        while !self.limits.cancellation.is_cancelled() {
             match self.inner.await_input(NextTimeout { after: CANCELLATION_POLL.into(), ..timeout })
             {
-                Err(Error::Timeout(_)) if silent_since.elapsed() < LONGEST_SILENCE => {}
+                Err(Error::Timeout(_)) if silent_since.elapsed() < self.limits.longest_silence => {}
                 outcome => return outcome,
             }
         }

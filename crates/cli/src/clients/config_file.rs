@@ -19,7 +19,7 @@ pub struct ConfigFile {
     pub path: PathBuf,
     /// Change this, then `save`.
     pub data: Value,
-    is_toml: bool,
+    pub is_toml: bool,
     text: String,
     mark: &'static str,
 }

@@ -6,6 +6,7 @@
 pub mod install;
 mod pane_context;
 mod pending;
+mod replies;
 mod request;
 
 use std::path::PathBuf;

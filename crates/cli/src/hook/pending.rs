@@ -3,7 +3,6 @@
 //! When the terminal says no, Claude Code signals the waiting hook. When it says yes, the hook is told nothing. So each
 //! waiting hook keeps a marker file, and the hook that runs after the tool, the turn or the session removes it.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -16,18 +15,16 @@ use loopback_protocol::{AgentReply, Reply};
 use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
+use super::replies::Replies;
 use super::request::{PLAN_TOOL, QUESTION_TOOL};
 use super::{Event, TIMEOUT_SECONDS};
 use crate::asking::{self, UnsentAsk};
 use crate::home::Home;
 use crate::target::Target;
-use crate::terminal::{reader_leaves_within, shortened};
+use crate::terminal::{reader_has_left, shortened};
 use crate::{files, secret};
 
 const POLL: Duration = Duration::from_millis(100);
-
-/// By the place of the ask that each answers.
-pub type Replies = BTreeMap<usize, Reply>;
 
 pub struct PendingPrompt<'a> {
     event: &'a Event,
@@ -55,11 +52,7 @@ impl<'a> PendingPrompt<'a> {
             .open(target, unsent_asks, &mut opened)
             .and_then(|()| self.wait(target, opened.clone()));
         let reason = match &outcome {
-            Ok(Some(replies))
-                if !replies.values().any(|reply| matches!(reply, Reply::FollowUp { .. })) =>
-            {
-                return outcome;
-            }
+            Ok(Some(replies)) if !replies.has_follow_up() => return outcome,
             Ok(Some(_)) => "Your question went to Claude Code, which will ask again.",
             _ => "Answered at the terminal, or no longer needed.",
         };
@@ -99,8 +92,8 @@ impl<'a> PendingPrompt<'a> {
                 thread::spawn(move || (place, asking::wait(&target, ask, Some(deadline))))
             })
             .collect();
-        let (mut replies, mut asked_back) = (Replies::new(), false);
-        while !waiters.is_empty() && !asked_back {
+        let mut replies = Replies::default();
+        while !waiters.is_empty() && !replies.has_follow_up() {
             if self.has_prompt_ended_after_pause() {
                 return Ok(None);
             }
@@ -108,10 +101,7 @@ impl<'a> PendingPrompt<'a> {
                 let (place, result) = waiter.join().map_err(|_| anyhow!("a wait failed"))?;
                 match result?.reply {
                     None | Some(Reply::Dismissed {}) => return Ok(None),
-                    Some(reply) => {
-                        asked_back |= matches!(reply, Reply::FollowUp { .. });
-                        replies.insert(place, reply);
-                    }
+                    Some(reply) => replies.add(place, reply),
                 }
             }
         }
@@ -120,9 +110,8 @@ impl<'a> PendingPrompt<'a> {
 
     /// Pauses briefly, then says whether the prompt has gone. A closed output means that Claude Code itself has.
     fn has_prompt_ended_after_pause(&self) -> bool {
-        reader_leaves_within(POLL)
-            || self.signalled.load(Ordering::Relaxed)
-            || !self.marker.exists()
+        thread::sleep(POLL);
+        reader_has_left() || self.signalled.load(Ordering::Relaxed) || !self.marker.exists()
     }
 }
 

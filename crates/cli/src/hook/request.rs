@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::Event;
-use super::pending::Replies;
+use super::replies::Replies;
 use crate::asking::UnsentAsk;
 use crate::clients::merge;
 use crate::render;
@@ -89,14 +89,14 @@ impl<'a> PromptRequest<'a> {
 
     /// Nothing is allowed unless the person chose just that.
     pub fn decision(&self, replies: &Replies) -> Option<Decision> {
-        if replies.values().any(|reply| matches!(reply, Reply::FollowUp { .. })) {
+        if replies.has_follow_up() {
             return Some(Decision::Deny(self.follow_up_message(replies)));
         }
         let deny = |lead: &str, reply: &Reply| {
             Some(Decision::Deny(format!("{lead}\n{}", render::reply(reply).join("\n"))))
         };
         let allow = |input, permissions| Some(Decision::Allow { input, permissions });
-        match (&self.kind, Vec::from_iter(replies.values()).as_slice()) {
+        match (&self.kind, Vec::from_iter(replies.decisions.values()).as_slice()) {
             (PromptKind::Permission, [reply @ Reply::Answered { selected, .. }]) => {
                 // An allow cannot carry words, and "Allow, but not on production" must not lose its condition.
                 let has_words = render::reply(reply)
@@ -143,12 +143,10 @@ impl<'a> PromptRequest<'a> {
 
     /// The person's question, and whatever they had answered by then, so that they are not asked that again.
     fn follow_up_message(&self, replies: &Replies) -> String {
-        let (asked, answered): (Vec<_>, Vec<_>) =
-            replies.iter().partition(|(_, reply)| matches!(reply, Reply::FollowUp { .. }));
         let mut lines = vec!["The user has not decided, and first asks:".to_owned()];
-        lines.extend(asked.into_iter().flat_map(|(_, reply)| render::reply(reply)));
+        lines.extend(replies.follow_ups.values().flat_map(render::reply));
         if let PromptKind::Questions(questions) = &self.kind {
-            lines.extend(answered.into_iter().filter_map(|(place, reply)| {
+            lines.extend(replies.decisions.iter().filter_map(|(place, reply)| {
                 let (question, answer) = questions.get(*place)?.answer(reply);
                 Some(format!("They have already answered {}: {answer}", json!(question)))
             }));

@@ -24,7 +24,7 @@ pub fn write(home: &Home, bundle: &Bundle, settings: &Settings) -> Result<PathBu
     let mut services = vec![
         worker_service(bundle, settings)?,
         // workerd's cluster mode looks for this name.
-        disk_service("do-storage", &home.dir.join("spaces"))?,
+        disk_service("do-storage", &home.spaces())?,
         format!(
             r#"(name = "internet", network = (allow = {}, tlsOptions = (trustBrowserCas = true)))"#,
             capnp_list(settings.reachable.iter().map(capnp_string))
@@ -32,7 +32,7 @@ pub fn write(home: &Home, bundle: &Bundle, settings: &Settings) -> Result<PathBu
     ];
     if !manifest.r2_buckets.is_empty() {
         services.extend([
-            disk_service("r2-storage", &home.dir.join("files"))?,
+            disk_service("r2-storage", &home.files())?,
             r#"(name = "r2-blobs", bucket = (path = "r2", localDisk = "r2-storage"))"#.to_owned(),
         ]);
     }

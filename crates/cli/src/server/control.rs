@@ -4,10 +4,10 @@
 //! keeps a key in its private runtime file; each side signs the caller's fresh challenge with that key. No process is
 //! ever signalled by its pid.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::{BufRead, BufReader, Read, Write};
+use std::fmt;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread;
@@ -23,6 +23,7 @@ use crate::api::Api;
 use crate::home::Home;
 use crate::{files, secret};
 
+/// Longer than the server waits for its own Worker, when asked who is attached.
 const EXCHANGE_TIMEOUT: Duration = Duration::from_secs(10);
 const LONGEST_MESSAGE: u64 = 16 * 1024;
 /// How long another server may take to start, or to die, on a busy machine.
@@ -39,6 +40,13 @@ pub struct Status {
     pub data: PathBuf,
     pub started_at: String,
     pub own_token: bool,
+}
+
+/// Something holds the data folder, so no other server can start, yet it says nothing.
+#[derive(Debug)]
+pub struct NotAnswering {
+    data: PathBuf,
+    pid: Option<u32>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -72,6 +80,8 @@ struct ControlResponse {
 }
 
 /// The server that holds `home`, if one is serving. A runtime file that no server holds is removed.
+///
+/// One that takes the call and stays silent is the error [`NotAnswering`].
 pub fn find(home: &Home) -> Result<Option<Status>> {
     Ok(call(home, ControlAction::Identify)?.map(|answer| answer.status))
 }
@@ -84,7 +94,7 @@ pub fn find_or_wait_for_lock_holder(home: &Home) -> Result<Option<Status>> {
         if let Some(status) = find(home)? {
             return Ok(Some(status));
         }
-        ensure!(Instant::now() < deadline, unanswered(home));
+        ensure!(Instant::now() < deadline, NotAnswering::of(home));
         thread::sleep(POLL * 10);
     }
     find(home)
@@ -124,7 +134,7 @@ pub fn claim(home: &Home) -> Result<File> {
         if let Some(status) = find(home)? {
             bail!("a server for {} is already running at {}", home.dir.display(), status.url);
         }
-        ensure!(Instant::now() < deadline, unanswered(home));
+        ensure!(Instant::now() < deadline, NotAnswering::of(home));
         thread::sleep(POLL);
     }
 }
@@ -150,7 +160,9 @@ pub fn listen(
         let ControlRequest { action, challenge, proof } = receive(&stream)?;
         runtime.verify(&format!("{action:?}"), &challenge, &proof)?;
         let activity = match (action, &admin) {
-            (ControlAction::Activity, Some(admin)) => admin.get("/activity").ok(),
+            (ControlAction::Activity, Some(admin)) => {
+                admin.with_short_timeout().get("/activity").ok()
+            }
             _ => None,
         };
         send(
@@ -175,39 +187,54 @@ pub fn listen(
     Ok(())
 }
 
-fn unanswered(home: &Home) -> String {
-    format!("{} is locked by a process that does not answer", home.lock().display())
-}
-
 fn call(home: &Home, action: ControlAction) -> Result<Option<ControlResponse>> {
     let Ok(runtime) = fs::read(home.runtime()) else { return Ok(None) };
     if let Some(_lock) = try_lock(home)? {
         let _ = fs::remove_file(home.runtime());
         return Ok(None);
     }
-    Ok(serde_json::from_slice::<RuntimeFile>(&runtime)
-        .ok()
-        .and_then(|runtime| runtime.exchange(action).ok()))
-}
-
-fn try_lock(home: &Home) -> Result<Option<File>> {
-    let failed = || format!("cannot lock {}", home.lock().display());
-    let file = OpenOptions::new()
-        .create(true)
-        .append(true)
-        .mode(0o600)
-        .open(home.lock())
-        .with_context(failed)?;
-    match file.try_lock() {
-        Ok(()) => Ok(Some(file)),
-        Err(TryLockError::WouldBlock) => Ok(None),
-        Err(TryLockError::Error(error)) => Err(error).with_context(failed),
+    let Ok(runtime) = serde_json::from_slice::<RuntimeFile>(&runtime) else { return Ok(None) };
+    match runtime.exchange(action) {
+        Err(error) if is_timeout(&error) => Err(NotAnswering::of(home).into()),
+        outcome => Ok(outcome.ok()),
     }
 }
 
+fn is_timeout(error: &anyhow::Error) -> bool {
+    let kind = error.downcast_ref::<io::Error>().map(io::Error::kind);
+    matches!(kind, Some(ErrorKind::WouldBlock | ErrorKind::TimedOut))
+}
+
+fn try_lock(home: &Home) -> Result<Option<File>> {
+    files::try_lock(&home.lock())
+}
+
+impl NotAnswering {
+    fn of(home: &Home) -> Self {
+        let runtime = fs::read(home.runtime()).unwrap_or_default();
+        let pid = serde_json::from_slice::<RuntimeFile>(&runtime).ok().map(|runtime| runtime.pid);
+        Self { data: home.dir.clone(), pid }
+    }
+}
+
+impl fmt::Display for NotAnswering {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "the server for {} is not answering; ", self.data.display())?;
+        match self.pid {
+            Some(pid) => write!(formatter, "process {pid} may be paused or overloaded"),
+            None => write!(formatter, "it may still be starting or stopping"),
+        }
+    }
+}
+
+impl std::error::Error for NotAnswering {}
+
 impl RuntimeFile {
     fn exchange(&self, action: ControlAction) -> Result<ControlResponse> {
-        let stream = TcpStream::connect((Ipv4Addr::LOCALHOST, self.control_port))?;
+        let stream = TcpStream::connect_timeout(
+            &(Ipv4Addr::LOCALHOST, self.control_port).into(),
+            EXCHANGE_TIMEOUT,
+        )?;
         let challenge = secret::random()?;
         let proof = self.sign(&format!("{action:?}"), &challenge);
         send(&stream, &ControlRequest { action, challenge: challenge.clone(), proof })?;

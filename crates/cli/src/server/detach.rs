@@ -4,26 +4,46 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{Read, Seek, SeekFrom};
 use std::os::unix::fs::OpenOptionsExt;
 use std::process::{Command, Stdio};
-use std::thread;
+use std::{env, thread};
 
 use anyhow::{Context, Result, bail};
 
 use super::bundle::program;
 use super::control::{POLL, find};
+use super::last_start::LastStart;
 use super::{Options, Status};
 use crate::home::Home;
+use crate::store;
 
 const LARGEST_LOG: u64 = 8 * 1024 * 1024;
 
+/// Starts a server if there is none. One that crashed comes back with the options and settings that it had.
 pub fn ensure_running(home: &Home) -> Result<Status> {
-    find(home)?.map_or_else(|| start_detached(home, &Options::default()), Ok)
+    if let Some(status) = find(home)? {
+        return Ok(status);
+    }
+    let mut command = Command::new(program()?);
+    let Some(crashed) = LastStart::of_crashed_server(home) else {
+        return run_detached(command, home, &Options::default());
+    };
+    for (name, _) in env::vars_os() {
+        if name.as_encoded_bytes().starts_with(b"LOOPBACK_") && name != "LOOPBACK_HOME" {
+            command.env_remove(name);
+        }
+    }
+    command.envs(crashed.variables()?);
+    run_detached(command, home, &crashed.options)
 }
 
 /// Returns once a server for `home` is serving, whether it is this one or one that another command started meanwhile.
 pub fn start_detached(home: &Home, options: &Options) -> Result<Status> {
+    run_detached(Command::new(program()?), home, options)
+}
+
+fn run_detached(mut command: Command, home: &Home, options: &Options) -> Result<Status> {
     let mut log = open_log(home)?;
     let log_start = log.seek(SeekFrom::End(0))?;
-    let mut child = Command::new(program()?)
+    let mut child = command
         .args(["start", "--foreground", "--detached", "--data"])
         .arg(&home.dir)
         .args(options.arguments())
@@ -41,6 +61,8 @@ pub fn start_detached(home: &Home, options: &Options) -> Result<Status> {
                 return Ok(status);
             }
             None if ended => {
+                // On a full disk the log has not been told why.
+                store::disk::check_write(home).context("the server did not start")?;
                 let mut said = Vec::new();
                 log.seek(SeekFrom::Start(log_start))?;
                 log.read_to_end(&mut said)?;

@@ -4,6 +4,7 @@ pub mod bundle;
 mod config;
 mod control;
 mod detach;
+mod last_start;
 pub mod registry;
 mod settings;
 mod supervisor;
@@ -14,12 +15,17 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::Args;
+use serde::{Deserialize, Serialize};
 
-pub use control::{Status, activity, find, find_or_wait_for_lock_holder, stop};
+use crate::home::Home;
+pub use control::{
+    NotAnswering, Status, activity, claim, find, find_or_wait_for_lock_holder, stop,
+};
 pub use detach::{ensure_running, start_detached};
 pub use supervisor::serve;
 
-#[derive(Args, Clone, Default, PartialEq)]
+#[derive(Args, Clone, Default, Deserialize, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Options {
     /// The port, or 0 for any free one [default: the last one used, at first 4747]
     #[arg(long)]
@@ -56,6 +62,11 @@ impl Options {
         .filter_map(|(name, value)| Some(format!("--{name}={}", value?)))
         .collect()
     }
+}
+
+/// A cluster's spaces are in its bucket, and what is in the data folder is workerd's own business.
+pub fn was_last_in_cluster(home: &Home) -> bool {
+    last_start::LastStart::read(home).is_some_and(|start| start.options.cluster_addr.is_some())
 }
 
 fn minutes(text: &str) -> Result<Duration> {

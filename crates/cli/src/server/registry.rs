@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use super::{Status, find};
 use crate::home::Home;
-use crate::{files, secret};
+use crate::{files, secret, terminal};
 
 pub fn add(home: &Home) -> Result<()> {
     Home::locate(None)?.create()?;
@@ -22,15 +22,16 @@ pub fn remove(home: &Home) {
     let _ = entry(home).map(fs::remove_file);
 }
 
-/// The servers that answer. Entries of the others are dropped.
+/// The servers that answer. Entries of those that have gone are dropped.
 pub fn running() -> Result<Vec<Status>> {
     let mut servers = Vec::new();
     for entry in fs::read_dir(dir()?).into_iter().flatten().flatten() {
         let Ok(dir) = fs::read_link(entry.path()) else { continue };
         let home = Home { dir };
-        match find(&home)? {
-            Some(status) => servers.push(status),
-            None => remove(&home),
+        match find(&home) {
+            Ok(Some(status)) => servers.push(status),
+            Ok(None) => remove(&home),
+            Err(error) => terminal::note(format_args!("{error:#}")),
         }
     }
     servers.sort_by(|one, other| one.data.cmp(&other.data));

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::net::{IpAddr, ToSocketAddrs};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use loopback_protocol::limits::STATIC_TOKEN_CHARS_MIN;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use ureq::http::Uri;
 
 use super::Options;
 use crate::home::{Home, setting};
+use crate::target::without_scheme;
 use crate::{files, secret};
 
 const FOR_THIS_COMMAND: [&str; 4] =
@@ -28,16 +30,18 @@ pub struct Settings {
 
 impl Settings {
     pub fn gather(home: &Home, options: &Options, bound: IpAddr) -> Result<Self> {
-        let mut variables: BTreeMap<String, String> = std::env::vars_os()
-            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
-            .filter(|(name, _)| {
-                name.starts_with("LOOPBACK_") && !FOR_THIS_COMMAND.contains(&name.as_str())
-            })
-            .filter(|(name, value)| name != "LOOPBACK_TOKEN" || !is_client_credential(value))
-            .collect();
-
-        // A blank gate goes through and is refused: an unset shell variable must not look like a working one.
-        let own_token = !GATES.iter().any(|gate| variables.contains_key(*gate));
+        let mut variables = given_variables()?;
+        let gates: Vec<_> =
+            GATES.iter().filter_map(|gate| variables.get_key_value(*gate)).collect();
+        // A shell variable that was never given a value must not pass for a working gate.
+        if let Some((name, _)) = gates.first()
+            && gates.iter().all(|(_, value)| value.trim().is_empty())
+        {
+            bail!(
+                "{name} is set but blank; give it a value, or unset it to use the server's own token"
+            );
+        }
+        let own_token = gates.is_empty();
         if own_token {
             ensure!(
                 options.cluster_addr.is_none(),
@@ -65,22 +69,50 @@ impl Settings {
     /// A credential at the admin level. The JWT gate has none to give.
     pub fn admin_token(&self) -> Option<String> {
         let single = self.variables.get("LOOPBACK_TOKEN").map(|token| token.trim().to_owned());
-        single.filter(|token| !token.is_empty()).or_else(|| {
-            let tokens: BTreeMap<String, String> =
-                serde_json::from_str(self.variables.get("LOOPBACK_TOKENS")?).ok()?;
-            tokens.into_values().next()
-        })
+        single
+            .filter(|token| !token.is_empty())
+            .or_else(|| tokens_of_people(self.variables.get("LOOPBACK_TOKENS")?).into_iter().next())
     }
 }
 
-/// An agent's token, or another server's, must not become this server's admin token.
+/// The `LOOPBACK_*` variables of this process that are meant for the server.
+pub fn given_variables() -> Result<BTreeMap<String, String>> {
+    let mut variables = BTreeMap::new();
+    for (name, value) in std::env::vars_os() {
+        let name = name.to_string_lossy().into_owned();
+        if name.starts_with("LOOPBACK_") && !FOR_THIS_COMMAND.contains(&name.as_str()) {
+            let value = value.into_string().ok().with_context(|| format!("{name} is not UTF-8"))?;
+            variables.insert(name, value);
+        }
+    }
+    variables.retain(|name, value| name != "LOOPBACK_TOKEN" || !is_client_credential(value));
+    Ok(variables)
+}
+
+fn tokens_of_people(json: &str) -> Vec<String> {
+    let tokens: BTreeMap<String, String> = serde_json::from_str(json).unwrap_or_default();
+    tokens.into_values().map(|token| token.trim().to_owned()).collect()
+}
+
+/// `LOOPBACK_TOKEN` is also how a verb is given its credential. An agent's token, another server's, or one that
+/// opens another gate must not become this server's admin token.
 fn is_client_credential(token: &str) -> bool {
+    let token = without_scheme(token.trim().to_owned());
+    let is_jwt = token.split('.').count() == 3;
     token.split_whitespace().any(|word| word.starts_with(STORED_TOKEN_PREFIX))
         || setting("LOOPBACK_URL").is_some()
+        || setting("LOOPBACK_TOKENS").is_some_and(|json| tokens_of_people(&json).contains(&token))
+        || (is_jwt && setting("LOOPBACK_JWKS_URL").is_some())
 }
 
 fn read_or_create_own_token(home: &Home) -> Result<String> {
     if let Some(token) = files::read_value(&home.token())? {
+        ensure!(
+            token.len() >= STATIC_TOKEN_CHARS_MIN
+                && token.bytes().all(|byte| matches!(byte, b' '..=b'~')),
+            "{} does not hold a usable token; delete it, and a new one is made",
+            home.token().display()
+        );
         return Ok(token);
     }
     let token = secret::random()?;

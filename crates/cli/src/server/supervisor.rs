@@ -8,17 +8,21 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use loopback_protocol::Code;
+use serde::de::IgnoredAny;
 use signal_hook::consts::{SIGCHLD, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
 
+use super::last_start::LastStart;
 use super::settings::Settings;
 use super::watch::{self, OwnerProcess};
 use super::workerd::{Launcher, Workerd};
 use super::{Options, Status, control, registry};
-use crate::api::Api;
+use crate::api::{Api, is_refusal};
 use crate::home::Home;
+use crate::store::{self, CheckDepth, DamagedStore, StoreWatch};
 use crate::{files, terminal};
 
 const DEFAULT_HOST: &str = "127.0.0.1";
@@ -33,6 +37,8 @@ const LONGEST_RESTART_PAUSE: Duration = Duration::from_secs(5);
 
 enum Event {
     Serving,
+    /// The Worker refuses every caller, and this is why.
+    CannotServe(anyhow::Error),
     ChildChanged,
     Stop(&'static str),
 }
@@ -40,6 +46,7 @@ enum Event {
 struct Supervisor<'a> {
     launcher: Launcher<'a>,
     listener: TcpListener,
+    url: String,
     lock: &'a File,
     sender: Sender<Event>,
     events: Receiver<Event>,
@@ -53,6 +60,11 @@ pub fn serve(
 ) -> Result<()> {
     let owner = options.owner_pid.map(OwnerProcess::new).transpose()?;
     let lock = control::claim(home)?;
+    let mut store_watch = options.cluster_addr.is_none().then(|| StoreWatch::new(home));
+    if let Some(store_watch) = &mut store_watch {
+        check_store(home)?;
+        store_watch.look()?;
+    }
     let listener = bind(home, options)?;
     // The standard library's backlog is too short for thousands of agents rejoining at once. The system caps this.
     rustix::net::listen(&listener, i32::MAX)?;
@@ -70,14 +82,23 @@ pub fn serve(
         move || drop(sender.send(Event::Stop(reason)))
     };
 
-    let supervisor = Supervisor { launcher, listener, lock: &lock, sender: sender.clone(), events };
+    let supervisor = Supervisor {
+        launcher,
+        listener,
+        url: local_url(address),
+        lock: &lock,
+        sender: sender.clone(),
+        events,
+    };
     let outcome = supervisor.run(
         if options.cluster_addr.is_some() { CLUSTER_DRAIN } else { DRAIN },
         home,
+        store_watch.as_mut(),
         || {
             let status = describe(home, address, &settings)?;
             let admin = settings.admin_token().map(|token| Api::new(&status.url, &token));
             files::write_private(&home.port(), address.port().to_string())?;
+            LastStart::record(home, options, owner.clone())?;
             let _ = fs::remove_file(home.stopped());
             // A server whose user has no home folder is only missing from `loopback list`.
             let _ = registry::add(home);
@@ -93,7 +114,24 @@ pub fn serve(
         },
     );
     registry::remove(home);
+    store_watch.map(StoreWatch::remove_replacements).transpose()?;
     outcome
+}
+
+fn check_store(home: &Home) -> Result<()> {
+    match store::check(home, CheckDepth::Outline) {
+        Err(error) if error.is::<DamagedStore>() => Err(error),
+        // What could not be examined is not known to be damaged.
+        _ => store::disk::check_permissions(home),
+    }
+}
+
+/// Only the Worker knows which settings it can use, and it says so to any caller before it looks for a credential.
+fn check_settings(url: &str) -> Result<()> {
+    match Api::new(url, "").with_short_timeout().get::<IgnoredAny>("/whoami") {
+        Err(error) if is_refusal(&error, Code::NotConfigured) => Err(error),
+        _ => Ok(()),
+    }
 }
 
 impl Supervisor<'_> {
@@ -101,6 +139,7 @@ impl Supervisor<'_> {
         self,
         drain: Duration,
         home: &Home,
+        mut store_watch: Option<&mut StoreWatch>,
         on_first_serving: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         let mut on_first_serving = Some(on_first_serving);
@@ -108,8 +147,18 @@ impl Supervisor<'_> {
         let mut spawned_at = Instant::now();
         let mut pause = SHORTEST_RESTART_PAUSE;
         let reason = loop {
-            match self.events.recv()? {
+            let event = match &mut store_watch {
+                Some(store_watch) => {
+                    let event = self.events.recv_timeout(store_watch.pause());
+                    store_watch.look()?;
+                    let Ok(event) = event else { continue };
+                    event
+                }
+                None => self.events.recv()?,
+            };
+            match event {
                 Event::Stop(reason) => break reason,
+                Event::CannotServe(error) => return Err(error),
                 Event::Serving => on_first_serving.take().map_or(Ok(()), |announce| announce())?,
                 Event::ChildChanged => {
                     let Some(exit) = workerd.exit_status()? else { continue };
@@ -123,7 +172,7 @@ impl Supervisor<'_> {
                         SHORTEST_RESTART_PAUSE
                     };
                     terminal::note(format_args!("workerd ended ({exit}); starting it again"));
-                    if let Some(reason) = self.stop_within(pause) {
+                    if let Some(reason) = self.stop_within(pause)? {
                         break reason;
                     }
                     workerd = self.spawn()?;
@@ -143,18 +192,24 @@ impl Supervisor<'_> {
     }
 
     fn spawn(&self) -> Result<Workerd> {
-        let sender = self.sender.clone();
-        self.launcher.spawn(&self.listener, self.lock, move || drop(sender.send(Event::Serving)))
+        let (sender, url) = (self.sender.clone(), self.url.clone());
+        self.launcher.spawn(&self.listener, self.lock, move || {
+            let _ = sender
+                .send(check_settings(&url).map_or_else(Event::CannotServe, |()| Event::Serving));
+        })
     }
 
     /// Pauses, unless a reason to stop comes first.
-    fn stop_within(&self, pause: Duration) -> Option<&'static str> {
+    fn stop_within(&self, pause: Duration) -> Result<Option<&'static str>> {
         let deadline = Instant::now() + pause;
-        loop {
-            if let Event::Stop(reason) = next_before(&self.events, deadline)? {
-                return Some(reason);
+        while let Some(event) = next_before(&self.events, deadline) {
+            match event {
+                Event::Stop(reason) => return Ok(Some(reason)),
+                Event::CannotServe(error) => return Err(error),
+                Event::Serving | Event::ChildChanged => {}
             }
         }
+        Ok(None)
     }
 }
 
@@ -207,7 +262,7 @@ fn bind(home: &Home, options: &Options) -> Result<TcpListener> {
     }
 }
 
-fn describe(home: &Home, mut address: SocketAddr, settings: &Settings) -> Result<Status> {
+fn local_url(mut address: SocketAddr) -> String {
     if address.ip().is_unspecified() {
         address.set_ip(if address.is_ipv4() {
             Ipv4Addr::LOCALHOST.into()
@@ -215,8 +270,12 @@ fn describe(home: &Home, mut address: SocketAddr, settings: &Settings) -> Result
             Ipv6Addr::LOCALHOST.into()
         });
     }
+    format!("http://{address}")
+}
+
+fn describe(home: &Home, address: SocketAddr, settings: &Settings) -> Result<Status> {
     Ok(Status {
-        url: format!("http://{address}"),
+        url: local_url(address),
         pid: std::process::id(),
         version: env!("CARGO_PKG_VERSION").to_owned(),
         data: home.dir.clone(),

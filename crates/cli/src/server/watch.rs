@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use loopback_protocol::Activity;
+use serde::{Deserialize, Serialize};
 
 use crate::api::Api;
 
@@ -12,6 +13,7 @@ const OWNER_POLL: Duration = Duration::from_millis(500);
 const LONGEST_IDLE_POLL: Duration = Duration::from_secs(15);
 
 /// A process, told apart from a later one with the same pid.
+#[derive(Clone, Deserialize, Serialize)]
 pub struct OwnerProcess {
     pid: i32,
     identity: String,
@@ -26,8 +28,12 @@ impl OwnerProcess {
         })
     }
 
+    pub fn is_running(&self) -> bool {
+        identity(self.pid).as_ref() == Some(&self.identity)
+    }
+
     pub fn wait_until_gone(&self) {
-        while identity(self.pid).as_ref() == Some(&self.identity) {
+        while self.is_running() {
             thread::sleep(OWNER_POLL);
         }
     }

@@ -3,11 +3,11 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use loopback_protocol::Level;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::clients::{
-    self, CLAUDE_TOOLS_RULE, Client, ConfigFile, SERVER_NAME, TRANSPORT_KEYS, Transport, list_at,
-    object_at, remove_from_list,
+    self, CLAUDE_CODE, CLAUDE_TOOLS_RULE, Client, ConfigFile, SERVER_NAME, TRANSPORT_KEYS,
+    Transport, list_at, object_at, remove_from_list,
 };
 use crate::credentials;
 use crate::home::Home;
@@ -28,8 +28,8 @@ It makes a token that can ask but never reply, and adds Loopback to the client's
 file stays as it is. If git would commit the file, it gets the stdio bridge, which needs no token in it.")]
 pub struct Connect {
     /// Which agent
-    #[arg(ignore_case = true)]
-    client: Client,
+    #[arg(ignore_case = true, value_parser = Client::parser())]
+    client: &'static Client,
     /// Go through `loopback mcp`, which starts the server on demand and rejoins waits after a restart
     #[arg(long)]
     stdio: bool,
@@ -45,18 +45,13 @@ impl Connect {
     pub fn run(self, home: &Home) -> Result<ExitCode> {
         let path = self.client.config_path()?;
         if self.print {
-            let entry = self.client.entry(&self.transport(home, self.stdio)?);
-            say(ConfigFile::sample(
-                &path,
-                &json!({ self.client.section(): { SERVER_NAME: entry } }),
-            )?
-            .trim());
+            say(self.client.sample(&path, &self.transport(home, self.stdio)?)?);
             note(format_args!("that belongs in {}", path.display()));
             return Ok(ExitCode::SUCCESS);
         }
         // Both files are read before either is written, so a broken one changes nothing.
         let config = ConfigFile::open(&path)?;
-        let permissions = (self.client == Client::ClaudeCode)
+        let permissions = (self.client.name == CLAUDE_CODE)
             .then(|| ConfigFile::open(&clients::claude_settings_path()?))
             .transpose()?;
         if self.remove {
@@ -84,7 +79,7 @@ impl Connect {
         let in_git = config.git_would_commit();
         let stdio = self.stdio || in_git;
         let path = config.path.display().to_string();
-        let current = object_at(&mut config.data, self.client.section())
+        let current = object_at(&mut config.data, self.client.section)
             .and_then(|servers| object_at(servers, SERVER_NAME));
         let current = current.with_context(|| path.clone())?;
         let transport = self.transport(home, stdio)?;
@@ -119,7 +114,7 @@ impl Connect {
         if changed {
             say(format_args!(
                 "Restart {} to load it, and run `loopback open` to see what it asks.",
-                self.client.name()
+                self.client.name
             ));
         }
         Ok(())
@@ -131,12 +126,12 @@ impl Connect {
         mut config: ConfigFile,
         permissions: Option<ConfigFile>,
     ) -> Result<()> {
-        let section = self.client.section();
+        let section = self.client.section;
         if let Value::Object(data) = &mut config.data
             && let Some(Value::Object(servers)) = data.get_mut(section)
             && servers.remove(SERVER_NAME).is_some()
             && servers.is_empty()
-            && self.client == Client::Codex
+            && config.is_toml
         {
             // TOML has no way to write a section that was only ever implied.
             data.remove(section);
@@ -151,7 +146,7 @@ impl Connect {
                 say(format_args!("Removed from {}.", file.path.display()));
             }
         }
-        if credentials::revoke(home, &self.client.name())? {
+        if credentials::revoke(home, self.client.name)? {
             say("Revoked its token.");
         }
         Ok(())
@@ -160,18 +155,18 @@ impl Connect {
     fn transport(&self, home: &Home, stdio: bool) -> Result<Transport> {
         let target = Target::from_environment(home)?;
         let api = target.api()?;
-        let name = self.client.name();
+        let name = self.client.name;
         // An installed bridge goes wherever the kept credential does, and printing must not move it.
         let kept_elsewhere =
-            credentials::target(home, &name)?.is_some_and(|kept| kept.remote != target.remote);
+            credentials::target(home, name)?.is_some_and(|kept| kept.remote != target.remote);
         let token = if self.print && kept_elsewhere {
             ensure!(
                 !stdio,
                 "{name} is connected to another server; connect it without --print, or --remove it first"
             );
-            credentials::mint(&api, &name, Level::Agent)?.token
+            credentials::mint(&api, name, Level::Agent)?.token
         } else {
-            credentials::reuse_or_mint(&target, &api, &name)?
+            credentials::reuse_or_mint(&target, &api, name)?
         };
         if !stdio {
             return Ok(Transport::Http { url: format!("{}/mcp", api.origin), token });

@@ -3,8 +3,8 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
-use clap::{Args, ValueEnum};
-use loopback_protocol::{Health, VERSION, Whoami};
+use clap::Args;
+use loopback_protocol::{VERSION, Whoami};
 use serde_json::{Value, json};
 use ureq::http::Method;
 
@@ -15,10 +15,11 @@ use crate::home::Home;
 use crate::hook::{TOKEN_NAME, install};
 use crate::server::bundle::Bundle;
 use crate::server::workerd;
+use crate::store::{self, CheckDepth, disk};
 use crate::target::Target;
 use crate::terminal::{say_json, say_table};
 
-/// Check the installation, the server and each connected agent; exit 1 on a fault
+/// Check the installation, the store, the server and each connected agent; exit 1 on a fault
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -44,13 +45,14 @@ impl Doctor {
                 ("workerd".into(), check_workerd()),
                 ("bundle".into(), check_bundle()),
                 ("data".into(), check_privacy(home)),
+                ("store".into(), check_store(home)),
+                ("space".into(), check_space(home)),
+                ("write".into(), check_write(home)),
             ]);
         }
         findings.push(("server".into(), check_server(&target)));
         findings.extend(
-            Client::value_variants()
-                .iter()
-                .map(|&client| (client.name(), check_client(home, client))),
+            Client::connectable().map(|client| (client.name.into(), check_client(home, client))),
         );
         findings.push(("hook".into(), check_hook(home)));
 
@@ -110,12 +112,35 @@ fn check_privacy(home: &Home) -> Finding {
     Ok(Some(format!("{}, private to you", home.dir.display())))
 }
 
+fn check_store(home: &Home) -> Finding {
+    if crate::server::was_last_in_cluster(home) {
+        return Ok(None);
+    }
+    Ok(match store::check(home, CheckDepth::EveryPage)? {
+        0 => None,
+        1 => Some("1 database, which passes SQLite's check".to_owned()),
+        count => Some(format!("{count} databases, which pass SQLite's check")),
+    })
+}
+
+fn check_space(home: &Home) -> Finding {
+    let free = home.dir.exists().then(|| disk::check_free_space(home)).transpose()?;
+    Ok(free.map(|mebibytes| format!("{mebibytes} MiB free")))
+}
+
+fn check_write(home: &Home) -> Finding {
+    let written = home.dir.exists().then(|| disk::check_write(home)).transpose()?;
+    Ok(written.map(|()| "a trial file was written and removed".to_owned()))
+}
+
 fn check_server(target: &Target) -> Finding {
-    if target.remote.is_none() && crate::server::find(&target.home)?.is_none() {
+    if target.remote.is_none()
+        && crate::server::find_or_wait_for_lock_holder(&target.home)?.is_none()
+    {
         return Ok(None);
     }
     let api = target.running_api()?;
-    let health: Health = api.json(api.send(api.at_root(Method::GET, "/healthz"), ())?)?;
+    let health = api.health()?;
     ensure!(
         target.remote.is_some() || health.version == VERSION,
         "it runs version {}, and this command is {VERSION}; `loopback stop` and start it again",
@@ -136,14 +161,14 @@ fn describe_identity(api: &Api) -> Result<String> {
     Ok(format!("{} in space {}, level {level}", whoami.actor.label(), whoami.space))
 }
 
-fn check_client(home: &Home, client: Client) -> Finding {
+fn check_client(home: &Home, client: &Client) -> Finding {
     let file = ConfigFile::open(&client.config_path()?)?;
-    let Some(entry) = file.data.get(client.section()).and_then(|servers| servers.get(SERVER_NAME))
+    let Some(entry) = file.data.get(client.section).and_then(|servers| servers.get(SERVER_NAME))
     else {
         return Ok(None);
     };
     let check = || -> Result<String> {
-        let target = credentials::target(home, &client.name())?
+        let target = credentials::target(home, client.name)?
             .map_or_else(|| Target::from_environment(home), Ok)?;
         let Some(url) = entry.get("url").and_then(Value::as_str) else {
             let program =
@@ -167,7 +192,7 @@ fn check_client(home: &Home, client: Client) -> Finding {
         ensure!(!file.git_would_commit(), "git would commit its token");
         describe_identity(&api.with_token(token))
     };
-    let remedy = || format!("{} needs `loopback connect {}`", file.path.display(), client.name());
+    let remedy = || format!("{} needs `loopback connect {}`", file.path.display(), client.name);
     check().map(Some).with_context(remedy)
 }
 

@@ -20,14 +20,14 @@ pub struct Mcp {
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(..=i64::from(WAIT_HEADER_SECONDS_MAX)))]
     wait: Option<u32>,
     /// Use the server and token that `loopback connect` set up for this client
-    #[arg(long = "as", value_name = "CLIENT", ignore_case = true)]
-    client: Option<Client>,
+    #[arg(long = "as", value_name = "CLIENT", ignore_case = true, value_parser = Client::parser())]
+    client: Option<&'static Client>,
 }
 
 impl Mcp {
     pub fn run(self, home: &Home) -> Result<ExitCode> {
-        let target = match self.client.map(Client::name) {
-            Some(name) => credentials::target(home, &name)?
+        let target = match self.client.map(|client| client.name) {
+            Some(name) => credentials::target(home, name)?
                 .with_context(|| format!("run `loopback connect {name}` on this machine first"))?,
             None => Target::from_environment(home)?,
         };

@@ -9,6 +9,7 @@ use crate::api::Api;
 use crate::credentials;
 use crate::home::Home;
 use crate::server::{self, Options, Status};
+use crate::store;
 use crate::target::Target;
 use crate::terminal::{note, say, say_json};
 
@@ -33,6 +34,9 @@ pub struct Start {
     /// Print the server's details as JSON
     #[arg(long)]
     json: bool,
+    /// First move any damaged database to `damaged` in the data folder. Its space starts again empty
+    #[arg(long)]
+    set_aside_damaged: bool,
     /// Set by the command that starts a server in the background.
     #[arg(long, hide = true, requires = "foreground")]
     detached: bool,
@@ -52,6 +56,16 @@ pub struct Stop {
 
 impl Start {
     pub fn run(self, home: &Home) -> Result<ExitCode> {
+        if self.set_aside_damaged {
+            let _lock = server::claim(home)?;
+            match store::set_aside_damaged(home)? {
+                Some(folder) => note(format_args!(
+                    "what was left of the damaged databases is in {}",
+                    folder.display()
+                )),
+                None => note("no database is damaged"),
+            }
+        }
         if self.foreground {
             if self.detached {
                 // Out of reach of the terminal, and of whatever ends the process group that started it.

@@ -7,20 +7,19 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use loopback_protocol::{Activity, Health};
+use loopback_protocol::Activity;
 use serde_json::{Value, json};
-use ureq::http::Method;
 
 use crate::api::Api;
 use crate::clients::merge;
 use crate::home::Home;
 use crate::server::{self, registry};
-use crate::target::Target;
+use crate::target::{Target, is_transient_failure};
 use crate::terminal::{note, say, say_json, say_table};
 
 const FOLLOW_POLL: Duration = Duration::from_millis(250);
 
-/// Say whether the server is running; exit 1 if it is not
+/// Say whether the server is running and answers; exit 1 if not
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -65,19 +64,19 @@ impl Status {
     pub fn run(self, home: &Home) -> Result<ExitCode> {
         let target = Target::from_environment(home)?;
         let found = match &target.remote {
-            Some(origin) => remote(origin, &target).inspect_err(|error| note(error)).ok(),
-            None => match server::find(home)? {
-                Some(status) => Some((serde_json::to_value(status)?, server::activity(home)?)),
-                None => None,
-            },
+            Some(origin) => remote(origin, &target).map(Some),
+            None => local(home),
         };
-        let Some((mut facts, activity)) = found else {
-            if self.json {
-                say_json(&json!({ "running": false }))?
-            } else {
-                say("Loopback is not running.")
+        let (mut facts, activity) = match found {
+            Ok(Some(found)) => found,
+            Ok(None) => return self.fail("Loopback is not running.", json!({ "running": false })),
+            Err(error) if target.remote.is_some() || is_transient_failure(&error) => {
+                note(&error);
+                // Whether a server elsewhere runs cannot be known.
+                let facts = json!({ "running": target.remote.is_none(), "answering": false });
+                return self.fail("Loopback is not answering.", facts);
             }
-            return Ok(ExitCode::FAILURE);
+            Err(error) => return Err(error),
         };
         if let Some(activity) = activity {
             merge(&mut facts, serde_json::to_value(activity)?);
@@ -106,12 +105,28 @@ impl Status {
         }
         Ok(ExitCode::SUCCESS)
     }
+
+    fn fail(&self, words: &str, facts: Value) -> Result<ExitCode> {
+        if self.json {
+            say_json(&facts)?
+        } else {
+            say(words)
+        }
+        Ok(ExitCode::FAILURE)
+    }
+}
+
+/// The supervisor can answer while its workerd does not, so both are asked.
+fn local(home: &Home) -> Result<Option<(Value, Option<Activity>)>> {
+    let Some(status) = server::find_or_wait_for_lock_holder(home)? else { return Ok(None) };
+    Api::new(&status.url, "").health()?;
+    Ok(Some((serde_json::to_value(status)?, server::activity(home)?)))
 }
 
 /// Anyone may see that a server is up; who is attached takes an admin's token.
 fn remote(origin: &str, target: &Target) -> Result<(Value, Option<Activity>)> {
     let api = Api::new(origin, target.token.as_deref().unwrap_or_default());
-    let health: Health = api.json(api.send(api.at_root(Method::GET, "/healthz"), ())?)?;
+    let health = api.health()?;
     Ok((json!({ "url": origin, "version": health.version }), api.get("/activity").ok()))
 }
 
