@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { arrived, briefing, connectAgent, openAsk, readAsk, resultOf } from "../support/index.js";
-import { becomes, box, button, DEVICES, ready, row, see, sharedBrowser } from "./browser.js";
+import { arrived, briefing, connectAgent, ok, openAsk, readAsk, responded, resultOf } from "../support/index.js";
+import { becomes, box, button, DEVICES, PHONE, ready, row, see, sharedBrowser } from "./browser.js";
 import { freshSpace } from "./space.js";
 
 const server = freshSpace();
@@ -53,3 +53,42 @@ test("a briefing is worked through by keyboard, and resolving the rest spares a 
   await page.keyboard.press("Control+Enter");
   await becomes(async () => (await readAsk(server.api, id)).status, "awaiting_agent");
 });
+
+/** A briefing whose thread has no room for another long entry, on the turn of `whose`. */
+async function fullBriefing(whose) {
+  const id = await openAsk(server.api, briefing());
+  const ask = (text) => server.api.post(`/asks/${id}/reply`, responded({ point: "1", text }));
+  const answer = (kibibytes) =>
+    server.api.put("/agent/briefing-answers", {
+      askId: id,
+      waitSeconds: 0,
+      answers: [
+        { point: "1", answer: `${kibibytes}`, content: [{ type: "code", code: "x".repeat(kibibytes * 1024) }] },
+      ],
+    });
+  for (const kibibytes of [250, 251, 252, 253]) {
+    ok(await ask("More?"));
+    ok(await answer(kibibytes));
+  }
+  if (whose === "person") ok(await ask("word ".repeat(4000)), 422);
+  else {
+    ok(await ask("More?"));
+    ok(await answer(100), 422);
+  }
+  return id;
+}
+
+for (const [whose, buttons, ending] of [
+  ["agent", [/^Close/], "abandoned"],
+  ["person", [/^Dismiss/], "dismissed"],
+  ["person", ["Resolve the rest", "Finish"], "responded"],
+]) {
+  test(`a briefing with a full thread can be ended on the ${whose}'s turn, as ${ending}`, async (t) => {
+    const id = await fullBriefing(whose);
+    const page = await browser.open(t, server, { device: PHONE, ask: id });
+    for (const name of buttons) await button(page, name).click();
+    await becomes(async () => (await readAsk(server.api, id)).status, "closed");
+    const { closedReason, thread } = await readAsk(server.api, id);
+    assert.equal(closedReason ?? thread.at(-1).reply.outcome, ending);
+  });
+}
