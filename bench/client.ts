@@ -106,6 +106,10 @@ export class Client {
     return text(await this.#send("POST", `/api/v1${path}`, body));
   }
 
+  async put(path: string, body: string): Promise<string> {
+    return text(await this.#send("PUT", `/api/v1${path}`, body));
+  }
+
   close(): void {
     for (const socket of this.#sockets) socket.terminate();
     this.#connections.destroy();

@@ -32,6 +32,13 @@ export function memoryMiB(pid: number, kind: "Rss" | "Pss" = "Rss"): number {
   return sum(family(pid).map(kibibytes)) / 1024;
 }
 
+/** The most that each process has had resident at once. */
+export function peakMemoryMiB(pid: number): number {
+  const kibibytes = (member: number) =>
+    Number(readFileSync(`/proc/${member}/status`, "utf8").match(/^VmHWM:\s+(\d+)/m)?.[1]);
+  return sum(family(pid).map(kibibytes)) / 1024;
+}
+
 export function openFiles(pid: number): number {
   return sum(family(pid).map((member) => readdirSync(`/proc/${member}/fd`).length));
 }

@@ -4,13 +4,16 @@ import { join } from "node:path";
 import { chart } from "./chart.ts";
 import { cpu, latency, review, throughput } from "./parts/asks.ts";
 import { large } from "./parts/large.ts";
+import { pressure } from "./parts/pressure.ts";
 import { rows } from "./parts/rows.ts";
 import { spaces } from "./parts/spaces.ts";
 import { start } from "./parts/start.ts";
 import { waiting } from "./parts/waiting.ts";
 import { machine, type Row, TABLE_HEAD, tableLine } from "./report.ts";
 
-const PARTS = new Map(Object.entries({ latency, cpu, throughput, review, start, waiting, large, spaces, rows }));
+const PARTS = new Map(
+  Object.entries({ latency, cpu, throughput, review, start, waiting, large, pressure, spaces, rows }),
+);
 
 const named = process.argv.slice(2);
 const chosen = (named.length > 0 ? named : [...PARTS.keys()]).map((name) => {

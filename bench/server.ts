@@ -36,8 +36,8 @@ export function scratchFolder(): Disposable & { path: string } {
 }
 
 /** `loopback start` on a bundle, so that Loopback and the floor get the same workerd and the same disk. */
-export async function serve(bundle: string, env?: NodeJS.ProcessEnv): Promise<Server> {
-  const scratch = scratchFolder();
+export async function serve(bundle: string, env?: NodeJS.ProcessEnv, keptData?: string): Promise<Server> {
+  const scratch = keptData ? { path: keptData, [Symbol.dispose]() {} } : scratchFolder();
   const child = spawn(BINARY, ["start", "--foreground", "--port", "0", "--data", scratch.path], {
     env: {
       PATH: process.env.PATH,

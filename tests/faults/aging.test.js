@@ -73,9 +73,10 @@ before(async () => {
     age("closed_at", 31 * DAY, "retired");
     database.exec(`UPDATE tickets SET expires_at = expires_at - ${MINUTE + 1000}`);
     database.exec(`UPDATE uploads SET created_at = created_at - ${15 * MINUTE + 1000} WHERE state = 'pending'`);
-    database.exec(
-      `UPDATE uploads SET created_at = created_at - ${2 * DAY}, sweep_at = sweep_at - ${2 * DAY} WHERE state = 'stored'`,
-    );
+    database.exec(`UPDATE uploads SET created_at = created_at - ${2 * DAY} WHERE state = 'stored'`);
+    const hasten = database.prepare("UPDATE jobs SET due_at = due_at - ? WHERE subject = ?");
+    hasten.run(11 * MINUTE, ids.overdue);
+    for (const id of [kept.unshown, kept.drafted]) hasten.run(2 * DAY, id);
   });
 });
 

@@ -34,19 +34,21 @@ export class Space {
     if (order) return new Response();
     if (refusing) throw new Error("the space is unreachable");
     const response = this.real.fetch(request);
-    return dawdleMs && response.webSocket ? scheduler.wait(dawdleMs).then(() => response) : response;
+    if (!dawdleMs || !response.webSocket) return response;
+    console.log("dawdling");
+    return scheduler.wait(dawdleMs).then(() => response);
   }
 
   alarm() {
     return this.real.alarm();
   }
 
-  webSocketMessage(...event) {
-    return this.real.webSocketMessage(...event);
+  webSocketMessage(socket, frame) {
+    if (freezing && new TextDecoder().decode(frame) === '"Confirm"') freeze();
+    return this.real.webSocketMessage(socket, frame);
   }
 
   webSocketClose(...event) {
-    if (freezing && /confirm/i.test(event[2])) freeze();
     return this.real.webSocketClose(...event);
   }
 
@@ -55,10 +57,18 @@ export class Space {
   }
 }
 
+/** Sends the space a message as the first release's Worker did. */
+async function forward(env, path, message) {
+  const headers = { "loopback-auth": message };
+  const response = await env.SPACE.getByName("default").fetch(`http://space/${path}`, { headers });
+  return Response.json({ status: response.status, problem: await response.json() });
+}
+
 export default {
   async fetch(request, env, ctx) {
     const order = request.headers.get("meddle");
     if (!order) return new Worker(ctx, current(env)).fetch(request);
+    if (order.startsWith("forward ")) return forward(env, ...order.split(" ").slice(1));
     if (order.startsWith("clock ")) Date.now = () => Number(order.slice("clock ".length));
     else if (order.startsWith("dawdle ")) dawdleMs = Number(order.slice("dawdle ".length));
     else if (order === "freeze at delivery") freezing = true;

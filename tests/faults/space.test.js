@@ -123,7 +123,7 @@ describe("a wait", { concurrency: true }, () => {
 });
 
 // An HTTP client throws away a body that does not end. Were its reply counted as delivered, the retry would ask again.
-test("a twin's response has ended before its reply is confirmed as delivered", async (t) => {
+test("an HTTP call's response has ended before its reply is confirmed as delivered", async (t) => {
   const server = await meddledServer(t);
   const input = question();
   let result;
@@ -151,10 +151,24 @@ test("a client that goes while the space is answering its upgrade leaves no sock
     `PUT /api/v1/agent/questions HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer ${server.token}\r\n` +
       `Content-Length: ${body.length}\r\n\r\n${body}`,
   );
-  const { id } = await arrived(server.api, input);
+  await until(() => server.output.includes("dawdling"), "the upgrade");
   socket.resetAndDestroy();
   await meddle(server, "dawdle 0");
+  const id = await openAsk(server.api, input);
   await askWhen(server.api, id, ({ waiting }) => !waiting);
   await reply(server.api, id);
   assert.partialDeepStrictEqual(await raise(server.api, input), { askId: id, reply: RED });
+});
+
+test("a space does nothing that a Worker of the first release asks of it", async (t) => {
+  const server = await meddledServer(t);
+  const id = await openAsk(server.api);
+  const caller = { actor: { id: "owner" }, levels: ["admin"], expires_at: null, token: null };
+  const pass = { credential: { Verified: { space: "default", caller } }, need: ["admin"] };
+  const call = JSON.stringify({ Gated: [pass, { Erase: { confirm: "default" } }] });
+  for (const path of ["call", "wait", "events"]) {
+    const { status, problem } = await meddle(server, `forward ${path} ${btoa(call)}`);
+    assert.deepEqual([status, /different releases/.test(problem.message)], [500, true]);
+  }
+  assert.equal((await readAsk(server.api, id)).status, "awaiting_human");
 });

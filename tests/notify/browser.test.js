@@ -146,7 +146,8 @@ test("a subscription that the browser has replaced is sent at the next load", as
 });
 
 test("settings add, test and remove channels, show the last error and keep preferences", async (t) => {
-  const receiver = await startReceiver(t, () => [500]);
+  const statuses = [500, 410];
+  const receiver = await startReceiver(t, () => [statuses.shift()]);
   const page = await openSettings(t, await startPushService(t));
 
   await button(page, "Add a webhook").click();
@@ -158,6 +159,8 @@ test("settings add, test and remove channels, show the last error and keep prefe
   await see(page, /^whsec_/);
   await button(page, "Test Webhook").click();
   await see(page, /Failed just now: The endpoint answered 500/);
+  await button(page, "Test Webhook").click();
+  await see(page, /Disabled just now: The endpoint answered 410/);
 
   await button(page, "Add ntfy").click();
   await box(page, "Server").fill(receiver.url);

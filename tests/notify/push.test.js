@@ -158,14 +158,14 @@ for (const status of [404, 410]) {
   });
 }
 
-test("a 503 is tried again as the same notification, and a 403 is not", async (t) => {
-  const statuses = [503, 201, 403];
+test("a 503 or a 406 is tried again as the same notification, and a 403 is not", async (t) => {
+  const statuses = [503, 406, 201, 403];
   const phone = await addPhone(t, server.api, () => [statuses.shift()]);
   await openAsk(server.api);
-  assert.equal((await phone.read(1)).tag, (await phone.read(2)).tag);
+  assert.equal((await phone.read(1)).tag, (await phone.read(3)).tag);
   await drained(server.api, phone.id);
   await openAsk(server.api);
   assert.match(await lastError(server.api, phone.id), /403/);
   await drained(server.api, phone.id);
-  assert.equal(phone.requests.length, 3);
+  assert.equal(phone.requests.length, 4);
 });

@@ -30,7 +30,7 @@ import {
 } from "../support/index.js";
 
 const server = sharedServer();
-const HEADER = { type: "header", format: "loopback-export", version: 1 };
+const HEADER = { type: "header", format: "loopback-export", version: 2 };
 const linesOf = (page) => page.trimEnd().split("\n");
 const showing = (uploadId, fields) => review({ content: [{ type: "image", uploadId }], ...fields });
 const erase = async () => ok(await server.api.delete("/space?confirm=default"), 204);
@@ -126,18 +126,20 @@ test("export, erase and import give back equal asks, threads and files, here or 
   }
 });
 
-test("an export holds no secret, and an imported approval is never handed out as new", async () => {
+test("an export holds no secret, and an approval that was not collected is still there to collect", async () => {
   const { token } = await mintToken(server.api, "agent");
   const inputs = [review(), review({ key: "a-private-key" })];
   const ids = [await openAsk(server.as(token), inputs[0]), await openAsk(server.as(token), inputs[1])];
   for (const id of ids) await reply(server.api, id, APPROVED);
   const backup = await backUp();
-  for (const secret of [token.split(".")[1], server.token, "a-private-key", "fingerprint"])
+  for (const secret of [token.split(".")[1], server.token, "a-private-key"])
     assert.ok(!backup.pages.join().includes(secret), secret);
   await erase();
   await restore(server.api, backup);
   for (const [index, input] of inputs.entries()) {
-    assert.equal((await raise(server.as(token), input)).state, "pending");
+    const { askId, reply, redelivered } = await raise(server.as(token), input);
+    assert.deepEqual([askId, reply, redelivered], [ids[index], APPROVED, undefined]);
+    await delivered(server.api, askId);
     assert.equal((await collect(server.api, ids[index])).redelivered, true);
   }
 });
@@ -161,7 +163,7 @@ test("a damaged line is named, nothing of its batch lands, and the import can be
     refused(await importText(text, { query: "?firstLine=101" }), 422, "import.invalid", /line 103\b/i);
   }
   refused(
-    await importText(lines.with(0, JSON.stringify({ ...HEADER, version: 2 })).join("\n")),
+    await importText(lines.with(0, JSON.stringify({ ...HEADER, version: 3 })).join("\n")),
     422,
     "import.invalid",
     /version/i,

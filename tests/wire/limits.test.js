@@ -135,7 +135,7 @@ test("a thread stops growing at 2,000 entries", async () => {
   assert.equal((await reply(server.api, askId, DISMISSED)).thread.length, 39 * 51 + 2);
 });
 
-test("new asks are rate limited for each person, and a rejoin is free", async (t) => {
+test("new asks are rate limited for each credential, and a rejoin is free", async (t) => {
   const tokens = { ada: "ada-9876543210-zyxwvutsrqponmlkjihgfedcba", bea: "bea-0123456789-abcdefghijklmnopqrstuvwxyz" };
   const strict = await ownServer(
     t,
@@ -147,10 +147,15 @@ test("new asks are rate limited for each person, and a rejoin is free", async (t
   const limited = await strict.api.put("/agent/questions", question({ waitSeconds: 0 }));
   refused(limited, 429, "request.rate_limited");
   assert.match(limited.headers["retry-after"], /^[1-9]\d?$/);
-  toolRefused(
-    (await modernCaller(strict).request("tools/call", { name: "ask_question", arguments: question() })).result,
-    "request.rate_limited",
-  );
+  const overMcp = async () =>
+    (
+      await modernCaller(strict).request("tools/call", {
+        name: "ask_question",
+        arguments: question({ waitSeconds: 0 }),
+      })
+    ).result;
+  for (let count = 0; count < 3; count++) assert.ok(!(await overMcp()).isError, "another client is not locked out");
+  toolRefused(await overMcp(), "request.rate_limited");
   const { askId, rejoined } = await raise(strict.api, first);
   assert.equal(rejoined, true);
   await reply(strict.api, askId);

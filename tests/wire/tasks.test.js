@@ -103,9 +103,9 @@ test("a briefing sent again joins its latest round", async () => {
   assert.equal((await call("send_briefing", input)).taskId, `${askId}:2`);
 });
 
-test("cancelling stops the following, not the ask, and a later reply still completes it", async () => {
+test("cancelling stops the task, not the ask, and a later reply still completes it", async () => {
   const { taskId, askId } = await start();
-  assert.deepEqual(fields((await request("tasks/update", { taskId, inputResponses: {} })).result), []);
+  await poll(taskId);
   assert.equal((await readAsk(server.api, askId)).waiting, true);
   assert.deepEqual(fields((await request("tasks/cancel", { taskId })).result), []);
   const cancelled = await poll(taskId);
@@ -116,6 +116,14 @@ test("cancelling stops the following, not the ask, and a later reply still compl
   assert.deepEqual([ask.status, ask.waiting], ["awaiting_human", false]);
   await reply(server.api, askId);
   assert.equal((await poll(taskId)).status, "completed");
+});
+
+test("tasks/update returns no reply, and so delivers none", async () => {
+  const { taskId, askId } = await start();
+  await reply(server.api, askId);
+  assert.deepEqual(fields((await request("tasks/update", { taskId, inputResponses: {} })).result), []);
+  assert.equal((await readAsk(server.api, askId)).thread[0].deliveredAt, undefined);
+  assert.equal(resultOf((await poll(taskId)).result).redelivered, undefined);
 });
 
 test("a close without a reply completes the task", async () => {

@@ -6,14 +6,14 @@ use crate::{AskRecord, Delivery, EntryRecord, entry_at, turns};
 
 /// Something that ends a wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Item {
+pub enum AskResult {
     /// The reply at this turn.
     Reply(u32),
     /// A close without a reply.
     Close,
 }
 
-impl Item {
+impl AskResult {
     pub fn delivery(self, ask: &AskRecord, thread: &[EntryRecord]) -> Option<Delivery> {
         match self {
             Self::Reply(turn) => entry_at(thread, turn).map(|record| record.delivery),
@@ -27,24 +27,24 @@ pub fn results<'a>(
     ask: &AskRecord,
     thread: &'a [EntryRecord],
     after_turn: u32,
-) -> impl DoubleEndedIterator<Item = (Item, Delivery)> + use<'a> {
+) -> impl DoubleEndedIterator<Item = (AskResult, Delivery)> + use<'a> {
     let replies = turns(thread)
         .filter(move |(turn, record)| *turn > after_turn && record.entry.human().is_some())
-        .map(|(turn, record)| (Item::Reply(turn), record.delivery));
-    replies.chain(ask.head.closed_reason.map(|_| (Item::Close, ask.close_delivery)))
+        .map(|(turn, record)| (AskResult::Reply(turn), record.delivery));
+    replies.chain(ask.head.closed_reason.map(|_| (AskResult::Close, ask.close_delivery)))
 }
 
 /// The oldest result after `after_turn` that no agent is known to have.
-pub fn undelivered(ask: &AskRecord, thread: &[EntryRecord], after_turn: u32) -> Option<Item> {
+pub fn undelivered(ask: &AskRecord, thread: &[EntryRecord], after_turn: u32) -> Option<AskResult> {
     let mut results = results(ask, thread, after_turn);
-    results.find(|(_, delivery)| *delivery != Delivery::Delivered).map(|(item, _)| item)
+    results.find(|(_, delivery)| *delivery != Delivery::Delivered).map(|(result, _)| result)
 }
 
 /// What a call following `after_turn` gets: the oldest undelivered result or, when another call
 /// has taken them all, the newest. `None` means that it waits.
-pub fn result_for(ask: &AskRecord, thread: &[EntryRecord], after_turn: u32) -> Option<Item> {
+pub fn result_for(ask: &AskRecord, thread: &[EntryRecord], after_turn: u32) -> Option<AskResult> {
     undelivered(ask, thread, after_turn)
-        .or_else(|| results(ask, thread, after_turn).next_back().map(|(item, _)| item))
+        .or_else(|| results(ask, thread, after_turn).next_back().map(|(result, _)| result))
 }
 
 /// How often a task of this age should be polled, given the intervals for young, older and old.

@@ -7,6 +7,10 @@ pub enum Error {
     AskNotFound(String),
     #[error("This ask is already closed. Open a new one if there is more to say.")]
     AskClosed,
+    #[error(
+        "The person ended this briefing before your answer came, so it is closed and no answer is owed. wait_for_reply gives their last words."
+    )]
+    BriefingEnded,
     #[error("This ask is still open. Close it first.")]
     AskOpen,
     /// Holds the ask's status.
@@ -54,6 +58,18 @@ pub enum Error {
         "This space has {OPEN_ASKS_MAX} open asks, which is the most it holds. Close or withdraw some first."
     )]
     SpaceFull,
+    /// Holds the limit in bytes.
+    #[error(
+        "This space has reached its storage limit of {} MiB (LOOPBACK_STORAGE_MB). An admin must delete old asks or raise the limit. Open asks can still be answered and collected.",
+        .0 >> 20
+    )]
+    StorageLimit(u64),
+    /// Holds the limit in bytes.
+    #[error(
+        "Your uploads that no ask shows would pass their limit of {} MiB (LOOPBACK_UNUSED_UPLOADS_MB). Show them in an ask or a reply, or wait: each is deleted after a day.",
+        .0 >> 20
+    )]
+    UnusedUploadsLimit(u64),
     /// Holds the seconds to wait.
     #[error("Too many new asks in a minute. Try again in {0} s.")]
     RateLimited(u32),
@@ -63,7 +79,7 @@ impl Error {
     pub const fn code(&self) -> Code {
         match self {
             Self::AskNotFound(_) | Self::UploadNotFound => Code::NotFound,
-            Self::AskClosed => Code::AskClosed,
+            Self::AskClosed | Self::BriefingEnded => Code::AskClosed,
             Self::AskOpen => Code::AskOpen,
             Self::NotYourTurn(Status::AwaitingAgent) => Code::AgentTurn,
             Self::NotYourTurn(_) => Code::HumanTurn,
@@ -78,7 +94,9 @@ impl Error {
             Self::UploadRejected(_) => Code::UploadRejected,
             Self::Declined(_) => Code::Declined,
             Self::Forbidden(_) => Code::Forbidden,
-            Self::SpaceFull => Code::SpaceFull,
+            Self::SpaceFull | Self::StorageLimit(_) | Self::UnusedUploadsLimit(_) => {
+                Code::SpaceFull
+            }
             Self::RateLimited(_) => Code::RateLimited,
         }
     }

@@ -6,8 +6,8 @@ use loopback_protocol::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AskRecord, Delivery, EntryRecord, Error, briefing::Briefing, check_size, last_agent_turn,
-    turns, undelivered,
+    AskRecord, Delivery, EntryRecord, Error, briefing::Briefing, check_size, ends_out_of_turn,
+    last_agent_turn, turns, undelivered,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -94,6 +94,7 @@ impl Answering {
             Status::Closed if ask.head.closed_reason.is_some() && unseen => {
                 Ok(Verdict::Unseen(last))
             }
+            Status::Closed if ends_out_of_turn(thread) => Err(Error::BriefingEnded),
             Status::Closed => Err(Error::AskClosed),
             Status::AwaitingHuman => Err(Error::NotYourTurn(status)),
             Status::AwaitingAgent => self.answer.entries(prompt, thread, now).map(Verdict::Append),

@@ -35,12 +35,16 @@ pub struct AskRecord {
     pub identity: Option<String>,
     /// The digest of the content, kept for asks with a key.
     pub digest: Option<String>,
+    /// Its fingerprint without the stored token that opened it, if one did.
+    pub portable_fingerprint: Option<String>,
     /// When an agent last showed interest.
     pub wait_stamp: Timestamp,
     /// Until when a polled task counts as waiting.
-    pub followed_until: Option<Timestamp>,
+    pub polled_until: Option<Timestamp>,
     /// The space's counter at its last change.
     pub changed: i64,
+    /// Part of it could not be read, so it stands as a question that can only be dismissed.
+    pub damaged: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -55,6 +59,17 @@ pub struct EntryRecord {
 impl AskRecord {
     pub fn is_closed(&self) -> bool {
         self.head.status == Status::Closed
+    }
+
+    pub const fn mark_damaged(&mut self) {
+        (self.damaged, self.kind) = (true, Kind::Question);
+        self.head.status =
+            if self.head.closed_at.is_some() { Status::Closed } else { Status::AwaitingHuman };
+    }
+
+    /// Whether its time has run out, though it has yet to be closed.
+    pub fn is_overdue(&self, now: Timestamp) -> bool {
+        !self.is_closed() && self.head.expires_at.is_some_and(|at| at <= now)
     }
 
     pub fn raiser_id(&self) -> Option<&str> {
@@ -87,4 +102,9 @@ pub fn entry_at(thread: &[EntryRecord], turn: u32) -> Option<&EntryRecord> {
 /// The turn of the agent's latest entry, or 0 for the opening.
 pub fn last_agent_turn(thread: &[EntryRecord]) -> u32 {
     turns(thread).rfind(|(_, record)| record.entry.agent().is_some()).map_or(0, |(turn, _)| turn)
+}
+
+/// Whether the thread ends with a reply that the person made while the agent owed an answer.
+pub fn ends_out_of_turn(thread: &[EntryRecord]) -> bool {
+    matches!(thread, [.., before, last] if before.entry.human().and(last.entry.human()).is_some())
 }

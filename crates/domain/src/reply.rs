@@ -29,7 +29,8 @@ pub fn check_reply(
     let (kind, outcome) = (prompt.kind(), reply.outcome());
     match status {
         Status::Closed => return Err(Error::AskClosed),
-        Status::AwaitingAgent if (kind, outcome) != (Kind::Briefing, Outcome::Dismissed) => {
+        // The agent may be gone, or its answers may no longer fit in the thread.
+        Status::AwaitingAgent if !ends_briefing(prompt, thread, reply) => {
             return Err(Error::NotYourTurn(status));
         }
         _ => {}
@@ -72,6 +73,12 @@ pub fn status_after(prompt: &Prompt, thread: &[EntryRecord], reply: &Reply) -> S
         }
         _ => Status::Closed,
     }
+}
+
+fn ends_briefing(prompt: &Prompt, thread: &[EntryRecord], reply: &Reply) -> bool {
+    prompt.kind() == Kind::Briefing
+        && outcomes_for(Kind::Briefing).contains(&reply.outcome())
+        && status_after(prompt, thread, reply) == Status::Closed
 }
 
 const fn outcomes_for(kind: Kind) -> &'static [Outcome] {

@@ -3,14 +3,12 @@
 
 mod button;
 mod endpoint;
-pub mod manners;
-pub mod ntfy;
 mod quiet;
 mod request;
 mod site;
-mod target;
-pub mod webhook;
-pub mod webpush;
+pub mod timing;
+mod transport;
+mod transports;
 pub mod wording;
 
 pub use button::Button;
@@ -18,7 +16,8 @@ pub use endpoint::Endpoint;
 pub use quiet::{ZoneOffset, check_quiet_hours, quiet_until};
 pub use request::{Request, Response};
 pub use site::Site;
-pub use target::Target;
+pub use transport::{Audience, Message, Outcome, Profile, Sender, Transport};
+pub use transports::{Target, profile_of, webpush};
 
 use hmac::{Hmac, KeyInit, Mac};
 use loopback_protocol::Problem;

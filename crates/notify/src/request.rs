@@ -56,15 +56,16 @@ impl Response {
         let meaning = match status {
             300..=399 => ", a redirect, which is not followed",
             401 | 403 => ": it refuses our credentials",
-            404 | 410 => ": it is gone, so the channel was removed",
+            404 => ": not found",
+            410 => ": it is gone",
             429 => ": too many requests",
             _ => "",
         };
         Some(format!("The endpoint answered {status}{meaning}."))
     }
 
-    pub const fn is_gone(&self) -> bool {
-        matches!(self, Self::Status { status: 404 | 410, .. })
+    pub const fn status(&self) -> Option<u16> {
+        if let Self::Status { status, .. } = self { Some(*status) } else { None }
     }
 
     /// Whether the endpoint turned down the request itself, so that a retry would fare no better.

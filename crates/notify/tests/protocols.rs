@@ -67,7 +67,7 @@ fn spellings_of_one_endpoint_agree() {
         let (target, _) =
             Target::check(ChannelRequest::Ntfy { url, topic, token, name: None }, false).unwrap();
         assert_eq!(target.address(), "https://example.com/desk");
-        assert!(matches!(target, Target::Ntfy { token: Some(token), .. } if token == "tk_1"));
+        assert_eq!(serde_json::to_value(target).unwrap()["Ntfy"]["token"], "tk_1");
     }
 }
 

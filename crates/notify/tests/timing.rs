@@ -1,7 +1,6 @@
 use loopback_notify::{
-    check_quiet_hours,
-    manners::{Backlog, Pace, Verdict},
-    quiet_until,
+    check_quiet_hours, quiet_until,
+    timing::{Backlog, Timing, Verdict},
 };
 use loopback_protocol::{QuietHours, Timestamp};
 
@@ -77,14 +76,14 @@ fn a_backlog_waits_for_its_burst_its_person_and_the_morning() {
         // The later ask has not had its minute, and is left out.
         (Backlog { newest: second(50), ..looking }, 75, Announce(second(15))),
     ] {
-        assert_eq!(Pace::default().judge(backlog, second(now)), verdict, "{backlog:?} at {now}");
+        assert_eq!(Timing::default().judge(backlog, second(now)), verdict, "{backlog:?} at {now}");
     }
 }
 
 #[test]
 fn retries_double_from_five_seconds_to_an_hour() {
     let waits =
-        [1, 2, 3, 10, 11, i64::MAX].map(|failures| Pace::default().retry_at(failures, second(0)));
+        [1, 2, 3, 10, 11, i64::MAX].map(|failures| Timing::default().retry_at(failures, second(0)));
     assert_eq!(waits, [5, 10, 20, 2560, 3600, 3600].map(second));
-    assert_eq!(Pace::default().resume_at(11, second(0)), second(300));
+    assert_eq!(Timing::default().resume_at(11, second(0)), second(300));
 }

@@ -84,7 +84,7 @@ impl Entry {
 pub struct AskHead {
     pub id: String,
     pub status: Status,
-    /// Whether a call is attached or a task is being followed.
+    /// Whether an agent is waiting on it right now.
     pub waiting: bool,
     pub revises: Option<String>,
     pub project: Option<String>,

@@ -40,6 +40,16 @@ pub enum ChannelRequest {
     },
 }
 
+impl ChannelRequest {
+    pub const fn r#type(&self) -> ChannelType {
+        match self {
+            Self::WebPush { .. } => ChannelType::WebPush,
+            Self::Ntfy { .. } => ChannelType::Ntfy,
+            Self::Webhook { .. } => ChannelType::Webhook,
+        }
+    }
+}
+
 /// What a browser's `PushSubscription.toJSON()` gives.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -85,6 +95,15 @@ pub struct ChannelInfo {
     pub last_error_at: Option<Timestamp>,
     /// How many notifications or events have yet to be sent.
     pub pending: u32,
+    /// Present while nothing is sent. Its secret and its queue are kept, and a test that gets
+    /// through enables it again.
+    pub disabled: Option<ChannelDisabled>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ChannelDisabled {
+    pub at: Timestamp,
+    pub reason: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

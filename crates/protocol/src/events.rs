@@ -59,13 +59,13 @@ pub struct Changes {
     pub cursor: String,
     /// When false, this page and those that follow it replace what the client holds.
     pub resumed: bool,
-    /// The asks that have a call attached.
+    /// The asks that an agent is waiting on.
     pub waiting: Vec<String>,
     /// Whether to ask again at once, with the new cursor.
     pub more: bool,
 }
 
-/// Who is attached to the space right now.
+/// How many inboxes are open, and how many agents are waiting, right now.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Activity {
     /// Open event sockets.

@@ -20,14 +20,33 @@ pub const PAGE_BYTES_MAX: usize = 4 * MIB;
 /// Frames that an event socket may leave unread before it is closed.
 pub const SOCKET_BACKLOG_BYTES_MAX: usize = 8 * MIB;
 pub const SUMMARY_BYTES_MAX: usize = KIB;
+/// What all event sockets together may leave unread before one with a long opening is turned away.
+pub const ALL_SOCKETS_BACKLOG_BYTES_MAX: usize = 16 * MIB;
+/// A longer snapshot or history page is written a piece at a time, as its client reads it.
+pub const RESPONSE_PIECE_BYTES: usize = 128 * KIB;
 /// A page of an export, so that it can be imported as one request.
 pub const EXPORT_PAGE_BYTES_MAX: usize = REQUEST_BYTES_MAX;
+/// Where a page of an export ends, unless its first ask alone is longer.
+pub const EXPORT_PAGE_BYTES: usize = 512 * KIB;
 pub const IMAGE_BYTES_MAX: u64 = 10 * MIB as u64;
 /// Images inlined in one tool result, as base64.
 pub const INLINE_IMAGE_BYTES_MAX: u64 = 3_000_000;
 
+/// Uploads that no ask shows, for one person and again for their agents.
+pub const UNUSED_UPLOADS_BYTES_DEFAULT: u64 = 256 * MIB as u64;
+/// The least that an upload counts for there, so that their number is bounded too.
+pub const UPLOAD_BYTES_COUNTED_MIN: u64 = 16 * KIB as u64;
+
 pub const OPEN_ASKS_MAX: i64 = 20_000;
 pub const ASKS_PER_MINUTE_DEFAULT: u32 = 600;
+/// How many credentials' allowances of new asks one person may use at once.
+pub const ALLOWANCES_PER_PERSON: u32 = 8;
+/// The words of a search that count, where each part of `a-b` or of 東京 is one.
+pub const SEARCH_TOKENS_MAX: usize = 32;
+/// The words of a search that match as prefixes.
+pub const SEARCH_PREFIXES_MAX: usize = 8;
+/// Cloudflare lets six connections wait for headers at once, and the bucket may need one.
+pub const SENDS_AT_ONCE_MAX: usize = 5;
 pub const TOP_POINTS_MAX: usize = 50;
 pub const POINT_DEPTH_MAX: usize = 3;
 pub const RECENT_ASKS: usize = 50;
@@ -47,6 +66,7 @@ pub const REATTACH_WINDOW_MS: i64 = 60 * MINUTE_MS;
 pub const WAIT_STAMP_INTERVAL_MS: i64 = MINUTE_MS;
 pub const UPLOAD_TICKET_MS: i64 = 15 * MINUTE_MS;
 pub const UNSHOWN_UPLOAD_MS: i64 = DAY_MS;
+pub const CLOSED_ASK_DRAFT_MS: i64 = 7 * DAY_MS;
 pub const EVENT_TICKET_MS: i64 = MINUTE_MS;
 pub const SIGN_IN_MS: i64 = MINUTE_MS;
 pub const PANE_TIMEOUT_MS: i64 = 5 * SECOND_MS;

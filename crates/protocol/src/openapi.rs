@@ -59,7 +59,7 @@ fn describe(route: Route, op: Operation) -> Operation {
         Route::DropDraft => op.says("Drop the caller's draft").empty(204),
         Route::Events => op.says("The event socket").query::<EventsQuery>().empty(101),
         Route::EventTicket => op.says("A ticket for the socket").gives::<EventTicket>(201),
-        Route::Activity => op.says("Who is attached").gives::<Activity>(200),
+        Route::Activity => op.says("Count open inboxes and waiting agents").gives::<Activity>(200),
 
         Route::AskQuestion => op.waits::<AskQuestion>(Tool::AskQuestion),
         Route::RequestReview => op.waits::<RequestReview>(Tool::RequestReview),

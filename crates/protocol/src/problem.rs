@@ -39,6 +39,7 @@ crate::named_enum!(Code {
     Defect = "server.defect",
     PaneDisconnected = "pane.disconnected",
     PaneTimeout = "pane.timeout",
+    StorageFull = "storage.full",
 });
 
 impl Code {
@@ -71,6 +72,7 @@ impl Code {
             Self::NotConfigured | Self::Defect => 500,
             Self::PaneDisconnected => 502,
             Self::PaneTimeout => 504,
+            Self::StorageFull => 507,
         }
     }
 }
@@ -112,7 +114,16 @@ impl Problem {
         Self { code: Code::RateLimited, message, retry_after: Some(seconds) }
     }
 
-    /// Our own fault. The edge logs `detail` and shows the client only an incident id.
+    /// A 507: the change could not be written.
+    pub fn storage_full() -> Self {
+        Self::new(
+            Code::StorageFull,
+            "The server's disk is full, so nothing was stored. Free some space on it, or on Cloudflare \
+             delete old asks, and try again. What is already stored can still be read.",
+        )
+    }
+
+    /// Our own fault. The Worker logs `detail` and shows the client only an incident id.
     pub fn defect(detail: impl fmt::Display) -> Self {
         Self::new(Code::Defect, detail.to_string())
     }

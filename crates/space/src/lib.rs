@@ -1,32 +1,45 @@
-//! One space: its operations, store, sockets and due times.
+//! One space: its operations, store, sockets and jobs.
 //!
 //! Everything here is synchronous and reaches the world only through [`Platform`], with the time
 //! passed in. The Durable Object is one platform; tests and the fault simulation use another.
 
 mod access;
 mod agent;
-mod call;
-mod change;
-mod due;
-mod erase;
+mod asks;
+pub mod commands;
 mod inbox;
+mod jobs;
 mod notify;
 mod platform;
+mod quotas;
+mod random;
+mod reply_body;
+mod search;
+mod settings;
 mod sockets;
 mod space;
+mod state;
 mod store;
+mod transaction;
 mod transfer;
-mod tx;
 mod uploads;
 pub mod wait;
 
-pub use call::*;
-pub use inbox::panes::{PaneAnswer, PaneWait};
-pub use notify::{NotifySettings, Receipt, SEND_TIMEOUT_MS, Sending, void_button};
-pub(crate) use platform::params;
-pub use platform::{Cell, Param, Platform, Row, Socket};
-pub use sockets::{Admission, Notice};
-pub use space::{Settings, Space};
+pub use access::{Authorization, Caller, Credential, Identity, Secret, TokenLabel};
+pub use agent::tasks::{TaskPhase, TaskState};
+pub use inbox::{
+    event_sockets::EventSocketRequest,
+    pages::PiecewiseBody,
+    panes::{PaneAnswer, PendingPaneCommand},
+};
+pub use jobs::{JOB_RETRY_MS, OutsideWork};
+pub use notify::{OutgoingNotification, Receipt, SEND_TIMEOUT_MS, void_button};
+pub use platform::{Cell, Param, Platform, Rows, Socket};
+pub use reply_body::ReplyBody;
+pub use settings::{NotifySettings, Settings};
+pub use sockets::{PaneNotice, SocketAdmission};
+pub use space::Space;
+pub use transfer::ExportPage;
 
 /// A refusal for the caller, or a defect for the log.
 pub type Result<T, E = loopback_protocol::Problem> = std::result::Result<T, E>;
@@ -37,7 +50,7 @@ pub fn to_json(value: &impl serde::Serialize) -> Result<String> {
 }
 
 /// Parses JSON that we wrote. The defect gives no excerpt, which could hold a person's text.
-pub fn from_json<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
+pub fn from_json<'j, T: serde::Deserialize<'j>>(json: &'j str) -> Result<T> {
     serde_json::from_str(json).map_err(|error| {
         let (name, column) = (std::any::type_name::<T>(), error.column());
         loopback_protocol::Problem::defect(format!("unreadable {name} at column {column}"))

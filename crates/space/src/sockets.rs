@@ -2,53 +2,66 @@
 
 use std::rc::Rc;
 
-use loopback_domain::Item;
+use loopback_domain::AskResult;
 use loopback_protocol::{PaneReply, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Caller, Result, Socket, Space, from_json, to_json,
-    tx::Tx,
-    wait::{Event, Following},
+    Caller, Result, Socket, Space,
+    agent::{waiters, waiting},
+    from_json,
+    inbox::panes,
+    to_json,
+    transaction::Transaction,
+    wait::{AwaitedAsks, SpaceMessage},
 };
 
-pub(crate) const WAITS: &str = "wait";
-pub(crate) const FEEDS: &str = "feed";
+/// Tags. A wait socket also has one for each of its asks, and one for its cancellation.
+pub const ALL_WAITS: &str = "wait";
+pub const ALL_SUBSCRIBERS: &str = "feed";
 
 /// Close codes.
-pub(crate) const NORMAL: u16 = 1000;
-pub(crate) const CREDENTIAL_ENDED: u16 = 1008;
-pub(crate) const RECONNECT: u16 = 1012;
+pub const NORMAL: u16 = 1000;
+pub const CREDENTIAL_ENDED: u16 = 1008;
+pub const RECONNECT: u16 = 1012;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Role {
+pub enum Attachment {
+    /// A wait socket that has yet to say who is calling.
+    NewWait {
+        tagged_asks: Vec<String>,
+    },
     Wait(Wait),
-    Feed(Feed),
+    Subscriber(Subscriber),
     /// We have closed it, though the runtime may list it a while longer.
     Ended,
 }
 
 /// A wait socket: one call of an agent.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Wait {
-    /// Tells it from other calls that wait for the same.
-    pub id: u32,
+pub struct Wait {
+    pub call_id: String,
     pub caller: Caller,
-    pub phase: Phase,
+    pub phase: WaitPhase,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Phase {
-    /// Holds the asks that the socket is tagged for.
-    New(Vec<String>),
-    Waiting(Following),
-    /// It was handed this result of this ask, and has not confirmed it.
-    Holding(String, Item),
+pub enum WaitPhase {
+    /// Its move has yet to be made.
+    Starting {
+        tagged_asks: Vec<String>,
+    },
+    Waiting(AwaitedAsks),
+    /// It was handed this result, and has not confirmed it.
+    Holding {
+        ask_id: String,
+        result: AskResult,
+    },
 }
 
 /// An event socket: an inbox or another watcher.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Feed {
+pub struct Subscriber {
     pub id: String,
     pub caller: Caller,
     pub version: u8,
@@ -61,62 +74,59 @@ pub(crate) struct Feed {
     /// Whether it has said so since it was last hidden.
     pub active: bool,
     /// The size of its snapshot or replay, which a slow link may still be taking in.
-    #[serde(default)]
     pub opening_bytes: usize,
 }
 
 /// Leave to accept a socket: accept it with `tags`, then pass it to [`Space::connected`].
 #[derive(Debug)]
-pub struct Admission {
+pub struct SocketAdmission {
     pub tags: Vec<String>,
     /// The pane whose place it takes. That socket may be dead, and never report its close.
-    pub replaced: Option<Notice>,
-    pub(crate) role: Role,
+    pub replaced: Option<PaneNotice>,
+    pub(crate) attachment: Attachment,
     pub(crate) frames: Vec<String>,
 }
 
 /// Something that a pane command which is under way may be waiting for.
 #[derive(Debug)]
-pub enum Notice {
-    PaneReplied { socket_id: String, reply: PaneReply },
-    PaneGone { socket_id: String },
-}
-
-pub(crate) fn role_of(socket: &dyn Socket) -> Role {
-    socket.attachment().and_then(|json| from_json(&json).ok()).unwrap_or(Role::Ended)
-}
-
-pub(crate) fn end(socket: &dyn Socket, code: u16, reason: &str) {
-    socket.attach("\"Ended\"");
-    socket.close(code, reason);
+pub enum PaneNotice {
+    Replied { socket_id: String, reply: PaneReply },
+    Gone { socket_id: String },
 }
 
 impl Space {
-    pub fn connected(&self, socket: &dyn Socket, admission: Admission) -> Result<()> {
-        socket.attach(&to_json(&admission.role)?);
+    pub fn connected(&self, socket: &dyn Socket, admission: SocketAdmission) -> Result<()> {
+        socket.attach(&to_json(&admission.attachment)?);
         admission.frames.iter().for_each(|frame| socket.send(frame));
         Ok(())
     }
 
-    pub fn message(&self, now: Timestamp, socket: &Rc<dyn Socket>, text: &str) -> Option<Notice> {
-        match role_of(socket.as_ref()) {
-            Role::Wait(wait) => {
-                self.wait_message(now, socket, wait, text);
-                None
+    pub fn message(
+        &self,
+        now: Timestamp,
+        socket: &Rc<dyn Socket>,
+        text: &str,
+    ) -> Option<PaneNotice> {
+        match attachment_of(socket.as_ref()) {
+            Attachment::Subscriber(subscriber) => {
+                return panes::handle_frame(now, socket.as_ref(), subscriber, text);
             }
-            Role::Feed(feed) => crate::inbox::panes::feed_message(now, socket.as_ref(), feed, text),
-            Role::Ended => None,
+            Attachment::Ended => close(socket.as_ref(), RECONNECT, ""),
+            wait => waiting::handle_frame(self, now, socket, wait, text),
         }
+        None
     }
 
     /// The other end has closed or gone.
-    pub fn disconnected(&self, now: Timestamp, socket: &dyn Socket) -> Option<Notice> {
-        let role = role_of(socket);
-        end(socket, NORMAL, "");
-        match role {
-            Role::Feed(feed) => return Some(Notice::PaneGone { socket_id: feed.id }),
-            Role::Wait(Wait { phase: Phase::Waiting(following), .. }) => {
-                if let Err(problem) = self.operate(now, |tx| tx.detached(&following)) {
+    pub fn disconnected(&self, now: Timestamp, socket: &dyn Socket) -> Option<PaneNotice> {
+        let attachment = attachment_of(socket);
+        close(socket, NORMAL, "");
+        match attachment {
+            Attachment::Subscriber(Subscriber { id, .. }) => {
+                return Some(PaneNotice::Gone { socket_id: id });
+            }
+            Attachment::Wait(Wait { phase: WaitPhase::Waiting(awaited), .. }) => {
+                if let Err(problem) = self.operate(now, |tx| waiters::detach(tx, &awaited)) {
                     self.platform.log("wait.detach_failed", &problem.message);
                 }
             }
@@ -126,46 +136,58 @@ impl Space {
     }
 }
 
-impl Tx<'_> {
-    pub fn waits(&self, tag: &str) -> impl Iterator<Item = (Rc<dyn Socket>, Wait)> + use<> {
-        self.platform.sockets(tag).into_iter().filter_map(|socket| match role_of(socket.as_ref()) {
-            Role::Wait(wait) => Some((socket, wait)),
+fn attachment_of(socket: &dyn Socket) -> Attachment {
+    socket.attachment().and_then(|json| from_json(&json).ok()).unwrap_or(Attachment::Ended)
+}
+
+pub fn close(socket: &dyn Socket, code: u16, reason: &str) {
+    socket.attach(&to_json(&Attachment::Ended).unwrap_or_default());
+    socket.close(code, reason);
+}
+
+pub fn waits(tx: &Transaction, tag: &str) -> impl Iterator<Item = (Rc<dyn Socket>, Wait)> + use<> {
+    tx.platform.sockets(tag).into_iter().filter_map(|socket| match attachment_of(socket.as_ref()) {
+        Attachment::Wait(wait) => Some((socket, wait)),
+        _ => None,
+    })
+}
+
+pub fn subscribers(tx: &Transaction) -> impl Iterator<Item = (Rc<dyn Socket>, Subscriber)> + use<> {
+    tx.platform.sockets(ALL_SUBSCRIBERS).into_iter().filter_map(|socket| {
+        match attachment_of(socket.as_ref()) {
+            Attachment::Subscriber(subscriber) => Some((socket, subscriber)),
             _ => None,
-        })
-    }
-
-    pub fn feeds(&self) -> impl Iterator<Item = (Rc<dyn Socket>, Feed)> + use<> {
-        self.platform.sockets(FEEDS).into_iter().filter_map(|socket| {
-            match role_of(socket.as_ref()) {
-                Role::Feed(feed) => Some((socket, feed)),
-                _ => None,
-            }
-        })
-    }
-
-    /// Once committed, tells a waiting call something. Without a state to go on in, it is closed.
-    pub fn tell(
-        &mut self,
-        socket: &Rc<dyn Socket>,
-        event: &Event,
-        next: Option<Wait>,
-    ) -> Result<()> {
-        let (socket, frame) = (Rc::clone(socket), to_json(event)?);
-        let next = next.map(|wait| to_json(&Role::Wait(wait))).transpose()?;
-        self.after_commit(move || {
-            socket.send(&frame);
-            match next {
-                Some(attachment) => socket.attach(&attachment),
-                None => end(socket.as_ref(), NORMAL, ""),
-            }
-        });
-        Ok(())
-    }
-
-    /// Once committed, closes the event sockets that `which` picks.
-    pub fn end_feeds(&mut self, code: u16, reason: &'static str, which: impl Fn(&Feed) -> bool) {
-        for (socket, _) in self.feeds().filter(|(_, feed)| which(feed)) {
-            self.after_commit(move || end(socket.as_ref(), code, reason));
         }
+    })
+}
+
+/// Once committed, tells a waiting call something. Without a state to go on in, it is closed.
+pub fn tell(
+    tx: &mut Transaction,
+    socket: &Rc<dyn Socket>,
+    message: &SpaceMessage,
+    next: Option<Wait>,
+) -> Result<()> {
+    let (socket, frame) = (Rc::clone(socket), to_json(message)?);
+    let next = next.map(|wait| to_json(&Attachment::Wait(wait))).transpose()?;
+    tx.after_commit(move || {
+        socket.send(&frame);
+        match next {
+            Some(attachment) => socket.attach(&attachment),
+            None => close(socket.as_ref(), NORMAL, ""),
+        }
+    });
+    Ok(())
+}
+
+/// Once committed, closes the event sockets that `which` picks.
+pub fn close_subscribers(
+    tx: &mut Transaction,
+    code: u16,
+    reason: &'static str,
+    which: impl Fn(&Subscriber) -> bool,
+) {
+    for (socket, _) in subscribers(tx).filter(|(_, subscriber)| which(subscriber)) {
+        tx.after_commit(move || close(socket.as_ref(), code, reason));
     }
 }

@@ -1,176 +1,183 @@
 //! The space's front: each event from the runtime becomes one transaction.
 
-use std::{cell::RefCell, rc::Rc};
-
-use loopback_protocol::{Timestamp, limits::ASKS_PER_MINUTE_DEFAULT};
-use serde::Serialize;
-
-use crate::{
-    Answer, Call, Caller, Command, Identity, NotifySettings, Platform, Result, UngatedCommand,
-    store::{self, meta::Meta},
-    to_json,
-    tx::Tx,
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
 };
 
-#[derive(Clone, Debug)]
-pub struct Settings {
-    /// Names the running code. An event socket accepted by other code is closed.
-    pub build: String,
-    /// New asks per actor; 0 for no limit.
-    pub asks_per_minute: u32,
-    /// How long closed asks are kept, if not for good.
-    pub retention_ms: Option<i64>,
-    pub notify: NotifySettings,
-}
+use loopback_protocol::{Code, Problem, Timestamp, limits::SECOND_MS};
 
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            build: String::new(),
-            asks_per_minute: ASKS_PER_MINUTE_DEFAULT,
-            retention_ms: None,
-            notify: NotifySettings::default(),
-        }
-    }
-}
+use crate::{
+    OutsideWork, Platform, ReplyBody, Result, Settings,
+    asks::deleting,
+    commands::{self, Call},
+    jobs::{self, JOB_RETRY_MS},
+    state::SpaceState,
+    store::{self, Database, WritePolicy, jobs::JobKind},
+    transaction::Transaction,
+};
+
+/// On workerd each write that meets a full disk restarts the space and cuts its sockets. So for this
+/// long after one, it writes only what a caller has asked for.
+const FULL_DISK_PAUSE_MS: i64 = 30 * SECOND_MS;
 
 /// A space that is awake. It may be dropped between any two events: it holds only copies of what
 /// is stored.
 pub struct Space {
     pub(crate) platform: Rc<dyn Platform>,
-    pub(crate) settings: Settings,
-    meta: RefCell<Option<Meta>>,
+    settings: Settings,
+    state: RefCell<Option<SpaceState>>,
+    /// What this instance has set the alarm to.
+    alarm: Cell<Option<Timestamp>>,
+    disk_was_full_at: Cell<Option<Timestamp>>,
 }
 
 impl Space {
     /// Touches no storage until the first event.
     pub fn new(platform: Rc<dyn Platform>, settings: Settings) -> Self {
-        Self { platform, settings, meta: RefCell::default() }
+        Self {
+            platform,
+            settings,
+            state: RefCell::default(),
+            alarm: Cell::default(),
+            disk_was_full_at: Cell::default(),
+        }
     }
 
-    pub fn call(&self, now: Timestamp, call: Call) -> Result<Answer> {
-        self.operate(now, |tx| match call {
-            Call::Gated(pass, command) => {
-                let caller = tx.admit(pass)?;
-                tx.gated(caller, command)
+    pub fn call(&self, now: Timestamp, call: Call) -> Result<ReplyBody> {
+        self.operate_or_read(now, call.read_only, |tx| commands::dispatch(tx, call))
+    }
+
+    /// Runs one batch of each kind of job that is due, and sets the alarm again: at once if more
+    /// are due. A kind that fails is tried again later, and holds up no other.
+    pub fn alarm(&self, now: Timestamp) -> Result<Vec<OutsideWork>> {
+        self.alarm.set(None);
+        self.wake(now, WritePolicy::All)?;
+        let (mut work, mut failed) = (Vec::new(), Vec::new());
+        for &kind in JobKind::ALL {
+            match self.run_if_due(now, kind) {
+                Ok(more) => work.extend(more),
+                Err(_) => failed.push(kind),
             }
-            Call::Ungated(command) => tx.ungated(command),
-        })
+        }
+        self.set_alarm(|kind, at| if failed.contains(&kind) { now.plus(JOB_RETRY_MS) } else { at });
+        Ok(work)
     }
 
-    /// Does what has fallen due, and sets the alarm again.
-    pub fn alarm(&self, now: Timestamp) -> Result<()> {
-        // Waking afresh forgets the alarm that has just been spent.
-        self.meta.take();
-        self.operate(now, |_| Ok(()))
+    /// The next files to delete from the bucket, without waiting for the alarm.
+    pub fn take_file_deletions(&self, now: Timestamp) -> Result<Vec<OutsideWork>> {
+        self.operate(now, |tx| jobs::run_batch(tx, JobKind::DeleteFile))
     }
 
-    /// Runs an operation after whatever is due, which must last even if the operation is refused.
     pub(crate) fn operate<T>(
         &self,
         now: Timestamp,
-        operation: impl FnOnce(&mut Tx) -> Result<T>,
+        operation: impl FnOnce(&mut Transaction) -> Result<T>,
     ) -> Result<T> {
-        let is_due = |meta: &Meta| meta.alarm.is_some_and(|at| at <= now);
-        if self.meta.borrow().as_ref().is_none_or(is_due) {
-            self.transact(now, |tx| tx.run_due())?;
+        self.operate_or_read(now, false, operation)
+    }
+
+    /// Runs an operation after a batch of whatever is due, so that a late alarm does not show.
+    /// Neither one's failure undoes the other.
+    pub(crate) fn operate_or_read<T>(
+        &self,
+        now: Timestamp,
+        read_only: bool,
+        operation: impl FnOnce(&mut Transaction) -> Result<T>,
+    ) -> Result<T> {
+        if read_only {
+            self.disk_was_full_at.set(Some(now));
         }
-        self.transact(now, operation)
+        let policy = || if read_only { WritePolicy::Refuse } else { self.write_policy(now) };
+        self.wake(now, policy())?;
+        for &kind in JobKind::ALL.iter().filter(|&&kind| !jobs::reaches_outside(kind)) {
+            if policy() == WritePolicy::All {
+                // A failure is logged, and the alarm tries again.
+                let _ = self.run_if_due(now, kind);
+            }
+        }
+        let value = self.transact(now, policy(), operation);
+        if policy() == WritePolicy::All {
+            self.set_alarm(|_, at| at);
+        }
+        value
+    }
+
+    /// For the later part of a request, which has nothing to write and has been admitted already.
+    pub(crate) fn read<T>(
+        &self,
+        now: Timestamp,
+        operation: impl FnOnce(&Transaction) -> Result<T>,
+    ) -> Result<T> {
+        self.wake(now, WritePolicy::Refuse)?;
+        self.transact(now, WritePolicy::Refuse, |tx| operation(tx))
+    }
+
+    fn write_policy(&self, now: Timestamp) -> WritePolicy {
+        match self.disk_was_full_at.get().map(|at| now.since(at)) {
+            Some(0..FULL_DISK_PAUSE_MS) => WritePolicy::EssentialOnly,
+            _ => WritePolicy::All,
+        }
+    }
+
+    fn wake(&self, now: Timestamp, policy: WritePolicy) -> Result<()> {
+        if self.state.borrow().is_some() {
+            return Ok(());
+        }
+        let db = Database::new(self.platform.as_ref(), policy);
+        self.platform.transaction(&mut || store::migrate(&db))?;
+        let state = SpaceState::read(&db)?;
+        let has_retention =
+            self.settings.retention_ms.is_some() || state.due_at(JobKind::ApplyRetention).is_some();
+        self.state.replace(Some(state));
+        // The setting may have changed since the job was scheduled.
+        if has_retention && policy == WritePolicy::All {
+            self.transact(now, policy, |tx| deleting::schedule_retention(tx))
+                .inspect_err(|_| drop(self.state.take()))?;
+        }
+        Ok(())
+    }
+
+    fn run_if_due(&self, now: Timestamp, kind: JobKind) -> Result<Vec<OutsideWork>> {
+        let due_at = self.state.borrow().as_ref().and_then(|state| state.due_at(kind));
+        if due_at.is_none_or(|at| at > now) {
+            return Ok(Vec::new());
+        }
+        self.transact(now, WritePolicy::All, |tx| jobs::run_batch(tx, kind)).inspect_err(
+            |problem| {
+                self.platform.log("job.failed", &format!("{}: {}", kind.as_str(), problem.message));
+            },
+        )
     }
 
     fn transact<T>(
         &self,
         now: Timestamp,
-        operation: impl FnOnce(&mut Tx) -> Result<T>,
+        policy: WritePolicy,
+        operation: impl FnOnce(&mut Transaction) -> Result<T>,
     ) -> Result<T> {
-        let known = self.meta.borrow().clone();
-        let meta = known.map_or_else(|| store::meta::wake(self.platform.as_ref()), Ok)?;
-        let mut tx = Tx::new(self, now, meta);
-        let value = tx.run(operation)?;
-        self.meta.replace(Some(tx.meta.clone()));
-        tx.send();
+        let state =
+            self.state.borrow().clone().ok_or_else(|| Problem::defect("the space is asleep"))?;
+        let mut tx = Transaction::new(self.platform.as_ref(), &self.settings, now, state, policy);
+        let value = tx.run(operation).inspect_err(|problem| {
+            if problem.code == Code::StorageFull {
+                self.disk_was_full_at.set(Some(now));
+            }
+        })?;
+        if tx.db.has_written() {
+            self.disk_was_full_at.set(None);
+        }
+        self.state.replace(Some(tx.state));
         Ok(value)
     }
-}
 
-fn json(value: Result<impl Serialize>) -> Result<Answer> {
-    to_json(&value?).map(Answer::Json)
-}
-
-fn empty(done: Result<()>) -> Result<Answer> {
-    done.map(|()| Answer::Empty)
-}
-
-impl Tx<'_> {
-    fn gated(&mut self, caller: Caller, command: Command) -> Result<Answer> {
-        match command {
-            Command::Identify => json(Ok(Identity { space: self.meta.name.clone(), caller })),
-            Command::Snapshot => self.snapshot().map(Answer::Json),
-            Command::History(query) => self.history(&query).map(Answer::Json),
-            Command::Changes { since } => json(self.changes(since.as_deref())),
-            Command::Ask { id } => self.read_ask(&id).map(Answer::Json),
-            Command::Reply { id, turn, reply } => {
-                self.reply(&caller, &id, turn, reply).map(Answer::Json)
-            }
-            Command::Close { id, turn, note } => self.abandon(&id, turn, note).map(Answer::Json),
-            Command::Draft { id } => self.draft(&caller, &id).map(Answer::Json),
-            Command::SaveDraft { id, draft } => empty(self.save_draft(&caller, &id, &draft)),
-            Command::DropDraft { id } => {
-                let ask = self.record(&id, None)?;
-                empty(self.drop_draft(&caller, &ask))
-            }
-            Command::EventTicket => json(self.event_ticket(&caller)),
-            Command::Activity => json(self.activity()),
-            Command::Panes => json(Ok(self.panes(&caller))),
-            Command::Pane { session, command } => {
-                self.command_pane(caller, session.as_deref(), command).map(Answer::Pane)
-            }
-
-            Command::ListAsks(query) => json(self.list_asks(&caller, &query)),
-            Command::CancelWait { key } => empty(self.cancel_wait(&caller, &key)),
-            Command::PollTask { ask_id, turn, poll_ms } => {
-                json(self.poll_task(&caller, &ask_id, turn, poll_ms))
-            }
-            Command::CancelTask { ask_id, turn } => empty(self.cancel_task(&caller, &ask_id, turn)),
-
-            Command::CreateUpload { content_type, by_person } => {
-                json(self.create_upload(&caller, content_type, by_person))
-            }
-            Command::File { id } => json(self.file(&caller, &id)),
-
-            Command::CreateToken(request) => json(self.create_token(&caller, request)),
-            Command::Tokens => json(self.tokens(&caller)),
-            Command::RevokeToken { id } => empty(self.revoke_token(&id)),
-            Command::SignOut => empty(self.sign_out(&caller)),
-            Command::CreateSignIn { level } => json(self.create_sign_in(caller, level)),
-
-            Command::AddChannel { request, site } => {
-                json(self.add_channel(&caller, *request, &site))
-            }
-            Command::Channels => json(self.list_channels(&caller)),
-            Command::SetPreferences(chosen) => json(self.set_preferences(&caller, chosen)),
-            Command::TestChannel { id } => json(self.test_channel(&caller, &id)),
-            Command::RemoveChannel { id } => empty(self.remove_channel(&caller, &id)),
-
-            Command::Export { after } => self.export(after.as_deref()),
-            Command::Import { first_line, lines } => json(self.import(first_line, &lines)),
-            Command::ImportFile { id, content_type } => {
-                json(self.import_file(&caller, &id, content_type))
-            }
-            Command::DeleteAsk { id } => empty(self.delete_ask(&id)),
-            Command::Erase { confirm } => empty(self.erase(&confirm)),
-        }
-    }
-
-    fn ungated(&mut self, command: UngatedCommand) -> Result<Answer> {
-        match command {
-            UngatedCommand::ClaimUpload { hash, content_type } => {
-                json(self.claim_upload(&hash, content_type))
-            }
-            UngatedCommand::StoreUpload { id, size } => json(self.store_upload(&id, size)),
-            UngatedCommand::Sent { receipt, response } => json(self.settle(&receipt, &response)),
-            UngatedCommand::PressButton { token } => json(self.press_button(&token)),
-            UngatedCommand::RedeemSignIn { hash, name } => json(self.redeem_sign_in(&hash, name)),
+    /// All jobs fold into the one alarm, so an idle space sets none.
+    fn set_alarm(&self, adjust: impl Fn(JobKind, Timestamp) -> Timestamp) {
+        let state = self.state.borrow();
+        let due_times = state.iter().flat_map(|state| &state.due_times);
+        let earliest = due_times.map(|&(kind, at)| adjust(kind, at)).min();
+        if self.alarm.replace(earliest) != earliest {
+            self.platform.set_alarm(earliest);
         }
     }
 }

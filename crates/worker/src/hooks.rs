@@ -15,7 +15,7 @@ pub(crate) const KEEP_ALIVE_MS_MAX: u32 = 50_000;
 pub struct Operation<'a> {
     /// Who does it, and where.
     pub access: &'a Access,
-    /// What it is. An MCP tool counts as its HTTP twin; a task's poll or a cancellation is
+    /// What it is. An MCP tool counts as its HTTP route; a task's poll or a cancellation is
     /// [`Route::Mcp`].
     pub route: Route,
 }

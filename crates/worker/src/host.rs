@@ -1,12 +1,12 @@
 use std::rc::Rc;
 
 use loopback_protocol::{ADMIN, ANY, Actor, Level, Problem};
-use loopback_space::{Call, Command, Pass};
+use loopback_space::{Authorization, commands::Erase};
 use worker::{Context, Env};
 
 use crate::{
-    Access, Budgets, Gate, InboxPlace, Incoming, Limiter, Meter, Plan, Route, edge::Edge,
-    link::Link, rest, visit::Visit,
+    Access, Budgets, Gate, InboxPlace, Incoming, Limiter, Meter, Plan, Route,
+    gated_request::GatedRequest, request_context::RequestContext, rest, space_client::SpaceClient,
 };
 
 type InboxUrl = dyn Fn(InboxPlace) -> String;
@@ -86,15 +86,15 @@ impl Loopback {
     /// A calling Worker may vouch for its caller, and so skip the gate, with the service binding's
     /// `props.loopback = {space, actor: {id, name?}, level?}`.
     pub async fn serve(self, request: &web_sys::Request) -> worker::Result<web_sys::Response> {
-        Ok(rest::serve(Rc::new(Edge::new(self, Incoming::new(request)))).await?)
+        Ok(rest::serve(Rc::new(RequestContext::new(self, Incoming::new(request)))).await?)
     }
 
     /// Who is calling, for a route of the host's own. The origin checks, stored tokens, vouching
     /// and the limiter all apply; the host checks the levels that it needs.
     pub async fn authenticate(&self, request: &web_sys::Request) -> Result<Access, Problem> {
-        let edge = Rc::new(Edge::new(self.clone(), Incoming::new(request)));
-        crate::http::guard::check(&edge.request, &edge.settings)?;
-        Ok(Visit::begin(edge, Route::Whoami, ANY).await?.access().await?.clone())
+        let context = Rc::new(RequestContext::new(self.clone(), Incoming::new(request)));
+        crate::http::guard::check(&context.request, &context.settings)?;
+        Ok(GatedRequest::begin(context, Route::Whoami, ANY).await?.access().await?.clone())
     }
 
     /// A refusal as Loopback's own routes render it, for a route of the host's own.
@@ -103,18 +103,20 @@ impl Loopback {
         request: &web_sys::Request,
         problem: Problem,
     ) -> worker::Result<web_sys::Response> {
-        let edge = Edge::new(self.clone(), Incoming::new(request));
-        Ok(edge.finish(edge.refusal(problem))?)
+        let context = RequestContext::new(self.clone(), Incoming::new(request));
+        Ok(context.finish(context.refusal(problem))?)
     }
 
     /// Deletes everything in a space but its tokens, and closes its sockets. The space stays
     /// usable, and erasing it twice is safe.
     pub async fn erase(&self, space: &str) -> Result<(), Problem> {
         let access = Access::new(space, Actor { id: "host".into(), name: None }, Level::Admin);
-        let call = Call::Gated(
-            Pass { credential: access.credential(), need: ADMIN },
-            Command::Erase { confirm: space.into() },
-        );
-        Link::by_name(&self.env, space)?.call(&call).await.map(drop)
+        let authorization = Authorization { credential: access.credential(), need: ADMIN };
+        let command = Erase { confirm: space.into() };
+        SpaceClient::by_name(&self.env, space)?
+            .send_gated(authorization, &command)
+            .await?
+            .read()
+            .await
     }
 }

@@ -24,21 +24,21 @@
 //! ```
 #![warn(missing_docs)]
 
-mod edge;
 mod gate;
+mod gated_request;
 mod hooks;
 mod host;
 mod http;
-mod inline;
-mod link;
 mod mcp;
 mod notify;
+mod request_context;
 mod rest;
 mod runtime;
 mod settings;
 mod space;
+mod space_client;
+mod space_wire;
 mod tools;
-mod visit;
 
 pub use gate::{Access, Claims, Gate, JwtGate, JwtOptions};
 pub use hooks::{BindingLimiter, Budgets, InboxPlace, Limiter, Meter, Operation, Outcome, Plan};

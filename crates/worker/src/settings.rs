@@ -2,10 +2,10 @@
 
 use std::{cell::RefCell, rc::Rc, str::FromStr};
 
-use loopback_notify::manners::Pace;
+use loopback_notify::timing::Timing;
 use loopback_protocol::{
     Code, Problem,
-    limits::{ASKS_PER_MINUTE_DEFAULT, DAY_MS},
+    limits::{ASKS_PER_MINUTE_DEFAULT, DAY_MS, UNUSED_UPLOADS_BYTES_DEFAULT},
 };
 use loopback_space::NotifySettings;
 use wasm_bindgen::JsValue;
@@ -23,7 +23,7 @@ pub struct Settings {
     pub allowed_hosts: Option<Vec<String>>,
     pub build: Option<String>,
     pub plan: Option<Plan>,
-    pub lap_ms: Option<u32>,
+    pub keep_alive_ms: Option<u32>,
     pub wait_seconds: Option<u32>,
     pub waits_max: Option<u32>,
     pub space: loopback_space::Settings,
@@ -51,12 +51,16 @@ impl Settings {
                 .ok()
                 .flatten()
         };
-        let lap_ms = number("LOOPBACK_LAP_MS", 10..=KEEP_ALIVE_MS_MAX);
+        let keep_alive_ms = number("LOOPBACK_LAP_MS", 10..=KEEP_ALIVE_MS_MAX);
         let wait_seconds = number("LOOPBACK_WAIT_SECONDS", 1..=86_400);
         let second_ms = number("LOOPBACK_NOTIFY_SECOND_MS", 1..=1000);
         let waits_max = number("LOOPBACK_MAX_WAITS", 0..=u32::MAX);
         let asks_per_minute =
             number("LOOPBACK_ASKS_PER_MINUTE", 0..=u32::MAX).unwrap_or(ASKS_PER_MINUTE_DEFAULT);
+        let mut bytes = |name| number(name, 0..=u32::MAX).map(|mib| u64::from(mib) << 20);
+        let unused_uploads_bytes =
+            bytes("LOOPBACK_UNUSED_UPLOADS_MB").unwrap_or(UNUSED_UPLOADS_BYTES_DEFAULT);
+        let storage_bytes = bytes("LOOPBACK_STORAGE_MB");
         let days = vars.parsed(
             "LOOPBACK_RETENTION_DAYS",
             "a number of days above 0, or unset it",
@@ -81,7 +85,8 @@ impl Settings {
             public_url: public_url.clone(),
             allow_private: (vars.text("LOOPBACK_ALLOW_PRIVATE_ENDPOINTS"))
                 .is_some_and(|text| text.eq_ignore_ascii_case("true")),
-            pace: second_ms.map_or_else(Pace::default, |ms| Pace { second_ms: ms.into() }),
+            gate_credentials_expire: vars.text("LOOPBACK_JWKS_URL").is_some(),
+            timing: second_ms.map_or_else(Timing::default, |ms| Timing { second_ms: ms.into() }),
             zone_offset: crate::notify::zone_offset,
             ..NotifySettings::default()
         };
@@ -101,11 +106,13 @@ impl Settings {
                 build: build.clone().unwrap_or_default(),
                 asks_per_minute,
                 retention_ms,
+                unused_uploads_bytes_max: Some(unused_uploads_bytes).filter(|&bytes| bytes > 0),
+                storage_bytes_max: storage_bytes.filter(|&bytes| bytes > 0),
                 notify,
             },
             build,
             plan,
-            lap_ms,
+            keep_alive_ms,
             wait_seconds,
             waits_max,
         }

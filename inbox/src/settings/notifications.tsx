@@ -28,7 +28,15 @@ function PushOffer({ pushKey, change }: { pushKey: string; change: ChangeChannel
   );
 }
 
-function ChannelStatus({ channel: { lastError, lastErrorAt, lastSentAt, pending } }: { channel: ChannelInfo }) {
+function ChannelStatus({ channel }: { channel: ChannelInfo }) {
+  const { disabled, lastError, lastErrorAt, lastSentAt, pending } = channel;
+  if (disabled) {
+    return (
+      <span class="channel-error">
+        Disabled <Age at={disabled.at} />: {disabled.reason} A test that gets through turns it on again.
+      </span>
+    );
+  }
   if (lastError && lastErrorAt) {
     return (
       <span class="channel-error">

@@ -201,10 +201,13 @@ fn list(channels: Vec<ChannelInfo>, as_json: bool) -> Result<()> {
         return say_json(&channels);
     }
     let rows = channels.into_iter().map(|channel| {
-        let state = match (channel.last_error, channel.last_sent_at) {
-            (Some(error), _) => format!("{error} {} pending.", channel.pending),
-            (None, Some(at)) => format!("sent {at}"),
-            (None, None) => "nothing sent yet".into(),
+        let state = match (channel.disabled, channel.last_error, channel.last_sent_at) {
+            (Some(disabled), ..) => {
+                format!("disabled: {} A test that gets through turns it on again.", disabled.reason)
+            }
+            (None, Some(error), _) => format!("{error} {} pending.", channel.pending),
+            (None, None, Some(at)) => format!("sent {at}"),
+            (None, None, None) => "nothing sent yet".into(),
         };
         [channel.id, channel.r#type.to_string(), channel.name, channel.url, state]
     });

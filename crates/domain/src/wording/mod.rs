@@ -9,7 +9,12 @@ use loopback_protocol::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{AskRecord, EntryRecord, Item, briefing::Briefing, entry_at};
+use crate::{
+    AskRecord, AskResult, EntryRecord, briefing::Briefing, ends_out_of_turn, entry_at, thread_full,
+};
+
+/// An entry with a word or two in it, as JSON.
+const SHORTEST_ANSWER_BYTES: usize = 100;
 
 /// Where an ask stands for one call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,6 +28,8 @@ pub struct Report {
     /// The call's answer was not recorded, because this result came first.
     pub unrecorded: bool,
     pub remaining: Option<Vec<String>>,
+    /// The disk is full, so the space could not note that it gave this result.
+    pub delivery_unrecorded: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,6 +46,10 @@ pub struct Replied {
     pub named: Vec<PointNote>,
     pub owed: Vec<PointNote>,
     pub images: Vec<StoredImage>,
+    /// The person ended a briefing while the agent owed an answer.
+    pub out_of_turn: bool,
+    /// The thread has no room for an answer to this reply.
+    pub thread_is_full: bool,
 }
 
 /// A briefing point as it stood just after a reply.
@@ -67,22 +78,26 @@ impl Report {
             redelivered: false,
             unrecorded: false,
             remaining: None,
+            delivery_unrecorded: false,
         }
+    }
+
+    /// `None` unless the ask closed without a reply.
+    pub fn of_close(ask: &AskRecord) -> Option<Self> {
+        let head = &ask.head;
+        let (note, superseded_by) = (head.closed_note.clone(), head.superseded_by.clone());
+        let ending = Ending::Closed { reason: head.closed_reason?, note, superseded_by };
+        Some(Self { ending, ..Self::pending(ask) })
     }
 
     /// The report of one result. A briefing is folded only up to that reply, so it never changes.
     pub fn of(
-        item: Item,
+        result: AskResult,
         ask: &AskRecord,
         prompt: &Prompt,
         thread: &[EntryRecord],
     ) -> Option<Self> {
-        let Item::Reply(turn) = item else {
-            let head = &ask.head;
-            let (note, superseded_by) = (head.closed_note.clone(), head.superseded_by.clone());
-            let ending = Ending::Closed { reason: head.closed_reason?, note, superseded_by };
-            return Some(Self { ending, ..Self::pending(ask) });
-        };
+        let AskResult::Reply(turn) = result else { return Self::of_close(ask) };
         let entry = entry_at(thread, turn)?.entry.human()?.clone();
         let (mut named, mut owed) = (Vec::new(), Vec::new());
         if let (Prompt::Briefing(prompt), Reply::Responded { points, .. }) = (prompt, &entry.reply)
@@ -92,7 +107,14 @@ impl Report {
             named = briefing.points().filter(|point| is_named(point.id)).map(Into::into).collect();
             owed = briefing.owed().map(Into::into).collect();
         }
-        let ending = Ending::Replied(Box::new(Replied { entry, named, owed, images: Vec::new() }));
+        let ending = Ending::Replied(Box::new(Replied {
+            out_of_turn: ends_out_of_turn(thread.get(..turn as usize)?),
+            thread_is_full: !ask.thread_has_room(owed.len().max(1), SHORTEST_ANSWER_BYTES),
+            entry,
+            named,
+            owed,
+            images: Vec::new(),
+        }));
         Some(Self { turn, ending, ..Self::pending(ask) })
     }
 
@@ -201,6 +223,10 @@ impl Report {
             }
             Ending::Replied(replied) => self.step_after(replied),
         };
+        if self.delivery_unrecorded {
+            next += "\nThe server's disk is full, so it could not note that you have this result. \
+                     If a later call returns it again, that is this same decision and not a new one.";
+        }
         for image in self.images() {
             next += &format!("\nAttached image: {files_url}{}", image.id);
         }
@@ -215,6 +241,9 @@ impl Report {
         let reply = &replied.entry.reply;
         let wants_answer = matches!(reply, Reply::FollowUp { .. }) || !replied.owed.is_empty();
         let mut step = match reply {
+            _ if wants_answer && replied.thread_is_full && self.status == Status::AwaitingAgent => {
+                thread_full("No answer fits, so call withdraw_ask and answer in a new ask.")
+            }
             Reply::Answered { .. } => "Go on with that answer.".into(),
             Reply::Approved { note: None, .. } if reply.comments().is_empty() => "Go ahead.".into(),
             Reply::Approved { .. } => "Go ahead, minding what they wrote.".into(),
@@ -242,6 +271,12 @@ impl Report {
         };
         if wants_answer && self.status != Status::AwaitingAgent {
             step += " But the ask has moved on since: call wait_for_reply first to see how.";
+        }
+        if replied.out_of_turn {
+            step += " The person ended it during your turn, so you owe no answer.";
+            if replied.thread_is_full {
+                step += " Its thread was full, with no room for one.";
+            }
         }
         step
     }

@@ -1,7 +1,7 @@
 //! A briefing's numbering, what each side may say, and what the agent is told.
 
 use loopback_domain::{
-    EntryRecord, Error, Item,
+    AskResult, EntryRecord, Error,
     briefing::{Briefing, PointState},
     check_reply, status_after,
     wording::Report,
@@ -57,7 +57,7 @@ impl Talk {
     /// The agent's text for the reply at this turn.
     fn told(&self, turn: u32) -> String {
         let ask = record(Kind::Briefing, json!({ "status": self.status }));
-        let report = Report::of(Item::Reply(turn), &ask, &self.prompt, &self.thread).unwrap();
+        let report = Report::of(AskResult::Reply(turn), &ask, &self.prompt, &self.thread).unwrap();
         report.render(String::new(), "").1
     }
 }

@@ -76,7 +76,9 @@ pub fn record(kind: Kind, head: Value) -> AskRecord {
         identity: None,
         digest: None,
         wait_stamp: NOW,
-        followed_until: None,
+        polled_until: None,
         changed: 1,
+        portable_fingerprint: None,
+        damaged: false,
     }
 }

@@ -1,4 +1,4 @@
-//! Arguments of the tools and their HTTP twins. A field's doc comment is what the model reads.
+//! Arguments of the tools and their HTTP routes. A field's doc comment is what the model reads.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use crate::{
     input::{identifier, name},
 };
 
-/// What the three opening tools have in common.
+/// What the three tools that open an ask have in common.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -46,7 +46,7 @@ unchanged. Only `state: \"replied\"` carries a person's decision. Silence is nev
 
 impl Tool {
     /// The HTTP route that does the same.
-    pub const fn twin(self) -> Route {
+    pub const fn route(self) -> Route {
         match self {
             Self::AskQuestion => Route::AskQuestion,
             Self::RequestReview => Route::RequestReview,
@@ -62,9 +62,14 @@ impl Tool {
         }
     }
 
-    /// A tool needs what its twin's row in the route table says, beside what `/mcp` needs.
+    /// Another name for [`Self::route`].
+    pub const fn twin(self) -> Route {
+        self.route()
+    }
+
+    /// A tool needs what its route's row in the table says, beside what `/mcp` needs.
     pub const fn need(self) -> Need {
-        self.twin().need()
+        self.route().need()
     }
 
     pub const fn title(self) -> &'static str {

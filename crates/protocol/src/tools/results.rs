@@ -43,7 +43,7 @@ pub struct AgentReply {
     pub message: String,
     /// This call joined an ask that already existed.
     pub rejoined: Option<bool>,
-    /// An earlier call was handed this same reply.
+    /// An earlier call was given this same reply.
     pub redelivered: Option<bool>,
     pub superseded_by: Option<String>,
     /// From wait_for_reply: the ids still to wait for.

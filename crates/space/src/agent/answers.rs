@@ -1,72 +1,78 @@
 //! An agent's answer to a follow-up, or to briefing points.
 
 use loopback_domain::{
-    Answering, Delivery, EntryRecord, Error, Item, Verdict, entry_uploads, json_bytes, results,
-    thread_full, turns,
+    Answering, AskResult, Delivery, EntryRecord, Error, Verdict, entry_uploads, json_bytes,
+    results, thread_full, turns,
 };
 use loopback_protocol::{Entry, Status};
 
-use super::waiting::{Attempt, Step};
-use crate::{Result, store::threads::Loaded, tx::Tx, wait::Following};
+use super::{
+    delivery, own_ask,
+    waiting::{AfterMove, StartingCall, load_unless_held},
+};
+use crate::{
+    Result,
+    asks::{LoadedAsk, changes},
+    quotas,
+    transaction::Transaction,
+    uploads,
+    wait::AwaitedAsks,
+};
 
-impl Tx<'_> {
-    pub(super) fn answer(&mut self, call: &Attempt, answering: Answering) -> Result<Step> {
-        let record = self.own_record(call.caller, &answering.ask_id)?;
-        let Some(mut ask) = self.load_for(call, record)? else { return Ok(Step::Busy) };
-        let own =
-            turns(&ask.thread).rfind(|(_, record)| record.call_id.as_deref() == Some(call.call_id));
-        let verdict = match own {
-            Some((turn, _)) => Verdict::Retry(turn),
-            None => answering.judge(&ask.record, &ask.prompt, &ask.thread, self.now)?,
-        };
-        let unrecorded = matches!(verdict, Verdict::Unseen(_));
-        let turn = match verdict {
-            Verdict::Retry(turn) | Verdict::Unseen(turn) => turn,
-            Verdict::Append(entries) => {
-                self.record_answer(
-                    call,
-                    &mut ask,
-                    entries.into_iter().map(Entry::Agent).collect(),
-                )?;
-                ask.record.turn
-            }
-        };
-        Ok(Step::follow(ask, turn, Following { unrecorded, ..Following::default() }))
-    }
-
-    fn record_answer(
-        &mut self,
-        call: &Attempt,
-        ask: &mut Loaded,
-        entries: Vec<Entry>,
-    ) -> Result<()> {
-        if !ask.record.thread_has_room(entries.len(), entries.iter().map(json_bytes).sum()) {
-            return Err(Error::ContentInvalid(thread_full(
-                "Withdraw this ask and open a new one.",
-            ))
-            .into());
+pub fn answer(
+    tx: &mut Transaction,
+    call: &StartingCall,
+    answering: Answering,
+) -> Result<AfterMove> {
+    let record = own_ask(tx, call.caller(), &answering.ask_id)?;
+    let Some(mut ask) = load_unless_held(tx, call, record)? else { return Ok(AfterMove::Busy) };
+    let own = turns(&ask.thread).rfind(|(_, record)| record.call_id.as_deref() == Some(call.id()));
+    let verdict = match own {
+        Some((turn, _)) => Verdict::Retry(turn),
+        None => answering.judge(&ask.record, &ask.prompt, &ask.thread, tx.now)?,
+    };
+    let unrecorded = matches!(verdict, Verdict::Unseen(_));
+    let turn = match verdict {
+        Verdict::Retry(turn) | Verdict::Unseen(turn) => turn,
+        Verdict::Append(entries) => {
+            record_answer(tx, call, &mut ask, entries.into_iter().map(Entry::Agent).collect())?;
+            ask.record.turn
         }
-        self.check_uploads(
-            call.caller,
-            entries.iter().flat_map(entry_uploads),
-            Error::ContentInvalid,
-        )?;
+    };
+    Ok(AfterMove::awaiting(ask, turn, AwaitedAsks { unrecorded, ..AwaitedAsks::default() }))
+}
 
-        // Answering a reply shows that it arrived. Earlier ones were answered in their turn.
-        let answered = results(&ask.record, &ask.thread, 0).next_back();
-        if let Some((item @ Item::Reply(_), _)) = answered
-            && self.advance_delivery(&ask.record, item, Delivery::Delivered)?
-            && let Some(EntryRecord { entry: Entry::Human(human), delivery, .. }) =
-                ask.thread.last_mut()
-        {
-            (human.delivered_at, *delivery) = (Some(self.now), Delivery::Delivered);
-        }
-        ask.record.reply_delivered = true;
-        ask.record.wait_stamp = self.now;
-
-        let call_id = Some(call.call_id.to_owned());
-        let record =
-            |entry| EntryRecord { entry, delivery: Delivery::Delivered, call_id: call_id.clone() };
-        self.append(ask, entries.into_iter().map(record).collect(), Status::AwaitingHuman).map(drop)
+fn record_answer(
+    tx: &mut Transaction,
+    call: &StartingCall,
+    ask: &mut LoadedAsk,
+    entries: Vec<Entry>,
+) -> Result<()> {
+    let bytes = entries.iter().map(json_bytes).sum();
+    if !ask.record.thread_has_room(entries.len(), bytes) {
+        let remedy = "This answer does not fit, so call withdraw_ask and answer in a new ask.";
+        return Err(Error::ContentInvalid(thread_full(remedy)).into());
     }
+    quotas::check_storage(tx, bytes as u64)?;
+    let shown = entries.iter().flat_map(entry_uploads);
+    uploads::check_readable(tx, call.caller(), shown, Error::ContentInvalid)?;
+
+    // Answering a reply shows that it arrived. Earlier ones were answered in their turn.
+    let answered = results(&ask.record, &ask.thread, 0).next_back();
+    if let Some((result @ AskResult::Reply(_), _)) = answered
+        && delivery::advance(tx, &ask.record, result, Delivery::Delivered)?
+        && let Some(EntryRecord { entry: Entry::Human(human), delivery, .. }) =
+            ask.thread.last_mut()
+    {
+        (human.delivered_at, *delivery) = (Some(tx.now), Delivery::Delivered);
+    }
+    ask.record.reply_delivered = true;
+    ask.record.wait_stamp = tx.now;
+
+    let record = |entry| EntryRecord {
+        entry,
+        delivery: Delivery::Delivered,
+        call_id: Some(call.id().into()),
+    };
+    changes::append(tx, ask, entries.into_iter().map(record).collect(), Status::AwaitingHuman)
 }

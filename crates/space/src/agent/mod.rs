@@ -1,20 +1,19 @@
 //! What agents do.
 
 mod answers;
-mod listing;
+mod delivery;
+pub mod listing;
 mod opening;
-mod tasks;
-mod waiters;
-mod waiting;
+pub mod tasks;
+pub mod waiters;
+pub mod waiting;
 
 use loopback_domain::AskRecord;
 use loopback_protocol::ADMIN;
 
-use crate::{Caller, Result, tx::Tx};
+use crate::{Caller, Result, asks, transaction::Transaction};
 
-impl Tx<'_> {
-    /// An ask as a tool may reach it: only `admin` reaches other people's.
-    fn own_record(&self, caller: &Caller, id: &str) -> Result<AskRecord> {
-        self.record(id, caller.confined_to(ADMIN))
-    }
+/// An ask as a tool may reach it: only `admin` reaches other people's.
+fn own_ask(tx: &mut Transaction, caller: &Caller, id: &str) -> Result<AskRecord> {
+    asks::find_for_move(tx, id, caller.confined_to(ADMIN))
 }

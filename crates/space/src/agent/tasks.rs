@@ -1,104 +1,132 @@
-//! Tasks: waits that the client polls. A task is an ask and a turn, so most need no row.
+//! Tasks: waits that the client polls.
 
-use loopback_domain::{AskRecord, Delivery, Error, Item, entry_at, poll_interval_ms, results};
+use loopback_domain::{
+    AskRecord, AskResult, Delivery, Error, entry_at, poll_interval_ms, results, wording::Report,
+};
 use loopback_protocol::{Timestamp, limits::SECOND_MS};
+use serde::{Deserialize, Serialize};
 
-use crate::{Caller, Result, TaskPhase, TaskState, params, store::threads::Loaded, tx::Tx};
+use super::{delivery, own_ask, waiters};
+use crate::{
+    Caller, Result,
+    asks::{self, LoadedAsk},
+    store::jobs::JobKind,
+    transaction::Transaction,
+};
 
-/// How long past its next poll a task still counts as followed.
-const FOLLOW_SLACK_MS: i64 = 10 * SECOND_MS;
+/// How long past its next poll a task still counts as waiting.
+const POLL_SLACK_MS: i64 = 10 * SECOND_MS;
 
-impl Tx<'_> {
-    pub fn poll_task(
-        &mut self,
-        caller: &Caller,
-        id: &str,
-        turn: u32,
-        poll_ms: [u32; 3],
-    ) -> Result<TaskState> {
-        let (mut ask, created_at) = self.task(caller, id, turn)?;
-        let poll_ms = poll_interval_ms(self.now.since(created_at), poll_ms);
-        let row = self.first(
-            "SELECT cancelled_at, redelivered FROM tasks WHERE ask = ? AND turn = ?",
-            params![ask.record.number, turn],
-        )?;
-        let (cancelled_at, redelivered) =
-            row.map_or((None, None), |mut row| (row.maybe_time(), row.maybe_integer()));
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TaskState {
+    pub space: String,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub poll_ms: u32,
+    pub phase: TaskPhase,
+}
 
-        let first_result = results(&ask.record, &ask.thread, turn).next();
-        let (phase, updated_at) = match (first_result, cancelled_at) {
-            (Some((item, delivery)), _) => {
-                let mut report = self.report(&ask, item)?;
-                // Polling again is the same call, so it gets the same result.
-                report.redelivered =
-                    redelivered.map_or(delivery != Delivery::Fresh, |flag| flag != 0);
-                if redelivered.is_none() {
-                    self.execute(
-                        "INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?)",
-                        params![ask.record.number, turn, cancelled_at, report.redelivered],
-                    )?;
-                    self.confirm(&mut ask.record, item)?;
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum TaskPhase {
+    Working,
+    Completed(Report),
+    Cancelled,
+}
+
+/// The poll that returns a result delivers it.
+pub fn poll(
+    tx: &mut Transaction,
+    caller: &Caller,
+    ask_id: String,
+    turn: u32,
+    poll_ms: [u32; 3],
+) -> Result<TaskState> {
+    let (mut ask, created_at) = find(tx, caller, &ask_id, turn)?;
+    let poll_ms = poll_interval_ms(tx.now.since(created_at), poll_ms);
+    let task = tx.db.tasks().read(ask.record.number, turn)?;
+
+    let first_result = results(&ask.record, &ask.thread, turn).next();
+    let (phase, updated_at) = match (first_result, task.cancelled_at) {
+        (Some((result, delivery)), _) => {
+            let mut report = waiters::report(tx, &ask, result)?;
+            // Polling again is the same call, so it gets the same result.
+            report.redelivered = task.redelivered.unwrap_or(delivery != Delivery::Fresh);
+            if task.redelivered.is_none() && !report.delivery_unrecorded {
+                tx.db.tasks().complete(ask.record.number, turn, report.redelivered)?;
+                delivery::confirm(tx, &mut ask.record, result)?;
+            }
+            let at = match result {
+                AskResult::Reply(turn) => {
+                    entry_at(&ask.thread, turn).map(|record| record.entry.at())
                 }
-                let at = match item {
-                    Item::Reply(turn) => {
-                        entry_at(&ask.thread, turn).map(|record| record.entry.at())
-                    }
-                    Item::Close => ask.record.head.closed_at,
-                };
-                (TaskPhase::Completed(report), at.unwrap_or(created_at))
-            }
-            (None, Some(at)) => (TaskPhase::Cancelled, at),
-            (None, None) => {
-                self.keep_following(&mut ask.record, i64::from(poll_ms) + FOLLOW_SLACK_MS)?;
-                (TaskPhase::Working, created_at)
-            }
-        };
-        Ok(TaskState { space: self.meta.name.clone(), created_at, updated_at, poll_ms, phase })
-    }
-
-    pub fn cancel_task(&mut self, caller: &Caller, id: &str, turn: u32) -> Result<()> {
-        let (mut ask, _) = self.task(caller, id, turn)?;
-        if results(&ask.record, &ask.thread, turn).next().is_some() {
-            return Ok(());
+                AskResult::Close => ask.record.head.closed_at,
+            };
+            (TaskPhase::Completed(report), at.unwrap_or(created_at))
         }
-        self.execute(
-            "INSERT OR IGNORE INTO tasks (ask, turn, cancelled_at) VALUES (?, ?, ?)",
-            params![ask.record.number, turn, self.now],
-        )?;
-        self.follow_until(&mut ask.record, None)
-    }
-
-    /// A new call was given this task: an earlier call's cancellation or completion is not its own.
-    pub(super) fn restart_task(&self, ask: &AskRecord, turn: u32) -> Result<()> {
-        self.execute("DELETE FROM tasks WHERE ask = ? AND turn = ?", params![ask.number, turn])
-    }
-
-    /// Starts, extends or ends the time for which polls make this ask count as waited on.
-    pub fn follow_until(&mut self, ask: &mut AskRecord, until: Option<Timestamp>) -> Result<()> {
-        let was = self.is_waiting(ask);
-        self.set_followed(ask, until)?;
-        let (id, record) = (ask.head.id.clone(), Some(ask.clone()));
-        self.news.push(crate::inbox::broadcast::News::Waiting { was, id, record });
-        Ok(())
-    }
-
-    fn keep_following(&mut self, ask: &mut AskRecord, span_ms: i64) -> Result<()> {
-        self.refresh_stamp(ask)?;
-        if ask.followed_until.is_some_and(|until| until.since(self.now) >= span_ms / 2) {
-            return Ok(());
+        (None, Some(at)) => (TaskPhase::Cancelled, at),
+        (None, None) => {
+            note_poll(tx, &mut ask.record, i64::from(poll_ms) + POLL_SLACK_MS)?;
+            (TaskPhase::Working, created_at)
         }
-        self.follow_until(ask, Some(self.now.plus(span_ms)))
-    }
+    };
+    Ok(TaskState { space: tx.state.name.clone(), created_at, updated_at, poll_ms, phase })
+}
 
-    /// The task's ask, and the time of its turn.
-    fn task(&self, caller: &Caller, id: &str, turn: u32) -> Result<(Loaded, Timestamp)> {
-        let ask = self.load(self.own_record(caller, id)?)?;
-        let at = match turn {
-            0 => Some(ask.record.head.created_at),
-            _ => entry_at(&ask.thread, turn)
-                .and_then(|record| record.entry.agent())
-                .map(|entry| entry.at),
-        };
-        Ok((ask, at.ok_or_else(|| Error::AskNotFound(format!("{id}:{turn}")))?))
+pub fn check(tx: &mut Transaction, caller: &Caller, ask_id: String, turn: u32) -> Result<()> {
+    find(tx, caller, &ask_id, turn).map(drop)
+}
+
+pub fn cancel(tx: &mut Transaction, caller: &Caller, ask_id: String, turn: u32) -> Result<()> {
+    let (mut ask, _) = find(tx, caller, &ask_id, turn)?;
+    if results(&ask.record, &ask.thread, turn).next().is_some() {
+        return Ok(());
     }
+    tx.db.tasks().cancel(ask.record.number, turn, tx.now)?;
+    set_polled_until(tx, &mut ask.record, None)
+}
+
+/// The job.
+pub fn end_polling(tx: &mut Transaction, ask_id: &str) -> Result<()> {
+    tx.db.asks().by_id(ask_id)?.map_or(Ok(()), |mut ask| set_polled_until(tx, &mut ask, None))
+}
+
+/// Starts, extends or ends the time for which polls make this ask count as waited on.
+fn set_polled_until(
+    tx: &mut Transaction,
+    ask: &mut AskRecord,
+    until: Option<Timestamp>,
+) -> Result<()> {
+    let was = waiters::is_waited_on(tx, ask);
+    ask.polled_until = until;
+    tx.db.asks().set_polled_until(ask.number, until)?;
+    tx.db.jobs().schedule_or_cancel(JobKind::EndTaskPolling, &ask.head.id, until)?;
+    waiters::note_possible_flip(tx, ask, was);
+    Ok(())
+}
+
+fn note_poll(tx: &mut Transaction, ask: &mut AskRecord, span_ms: i64) -> Result<()> {
+    delivery::refresh_wait_stamp(tx, ask)?;
+    let lasts = ask.polled_until.is_some_and(|until| until.since(tx.now) >= span_ms / 2);
+    if lasts || !tx.db.does_housekeeping() {
+        return Ok(());
+    }
+    set_polled_until(tx, ask, Some(tx.now.plus(span_ms)))
+}
+
+/// The task's ask, and the time of its turn.
+fn find(
+    tx: &mut Transaction,
+    caller: &Caller,
+    ask_id: &str,
+    turn: u32,
+) -> Result<(LoadedAsk, Timestamp)> {
+    let record = own_ask(tx, caller, ask_id)?;
+    let ask = asks::load(tx, record)?;
+    let at = match turn {
+        0 => Some(ask.record.head.created_at),
+        _ => entry_at(&ask.thread, turn)
+            .and_then(|record| record.entry.agent())
+            .map(|entry| entry.at),
+    };
+    Ok((ask, at.ok_or_else(|| Error::AskNotFound(format!("{ask_id}:{turn}")))?))
 }

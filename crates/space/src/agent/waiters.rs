@@ -3,20 +3,21 @@
 use std::{collections::BTreeSet, rc::Rc};
 
 use loopback_domain::{
-    AskRecord, Delivery, Error, Item, result_for, secret_hash,
+    AskRecord, AskResult, Error, secret_hash,
     wording::{Ending, Report},
 };
 use loopback_protocol::Problem;
 
-use super::waiting::Attempt;
+use super::delivery;
 use crate::{
     Caller, Result, Socket,
-    inbox::broadcast::News,
-    params,
-    sockets::{Phase, WAITS, Wait},
-    store::threads::Loaded,
-    tx::Tx,
-    wait::{Event, Following},
+    asks::LoadedAsk,
+    inbox::broadcast::InboxUpdate,
+    sockets::{self, ALL_WAITS, Wait, WaitPhase},
+    store::jobs::JobKind,
+    transaction::Transaction,
+    uploads,
+    wait::{AwaitedAsks, SpaceMessage},
 };
 
 pub(super) fn cancel_tag(key: &str) -> String {
@@ -24,169 +25,141 @@ pub(super) fn cancel_tag(key: &str) -> String {
 }
 
 impl Wait {
-    pub(super) fn going_on(&self, phase: Phase) -> Self {
-        Self { id: self.id, caller: self.caller.clone(), phase }
+    pub(super) fn in_phase(&self, phase: WaitPhase) -> Self {
+        Self { call_id: self.call_id.clone(), caller: self.caller.clone(), phase }
     }
 
-    /// The turn after which it waits for this ask, if it does.
-    fn waits_after(&self, ask_id: &str) -> Option<u32> {
-        let Phase::Waiting(following) = &self.phase else { return None };
-        following.asks.iter().find(|(id, _)| id == ask_id).map(|(_, turn)| *turn)
+    /// All that it waits for, if this ask is among them.
+    fn awaiting(&self, ask_id: &str) -> Option<&AwaitedAsks> {
+        let WaitPhase::Waiting(awaited) = &self.phase else { return None };
+        awaited.ids().any(|id| id == ask_id).then_some(awaited)
     }
 }
 
-impl Tx<'_> {
-    pub fn has_call_attached(&self, ask: &AskRecord) -> bool {
-        self.waits(&ask.head.id).any(|(_, wait)| wait.waits_after(&ask.head.id).is_some())
-    }
+pub fn has_call_attached(tx: &Transaction, ask: &AskRecord) -> bool {
+    sockets::waits(tx, &ask.head.id).any(|(_, wait)| wait.awaiting(&ask.head.id).is_some())
+}
 
-    pub fn is_waiting(&self, ask: &AskRecord) -> bool {
-        !ask.is_closed() && (ask.followed_until.is_some() || self.has_call_attached(ask))
-    }
+pub fn is_waited_on(tx: &Transaction, ask: &AskRecord) -> bool {
+    !ask.is_closed() && (ask.polled_until.is_some() || has_call_attached(tx, ask))
+}
 
-    /// Every ask that an agent is waiting on.
-    pub fn waiting_ids(&self) -> Result<BTreeSet<String>> {
-        let followed =
-            self.query("SELECT id FROM asks WHERE followed_until IS NOT NULL", params![])?;
-        let mut ids: BTreeSet<_> = followed.into_iter().map(|mut row| row.text()).collect();
-        for (_, wait) in self.waits(WAITS) {
-            if let Phase::Waiting(following) = wait.phase {
-                ids.extend(following.asks.into_iter().map(|(id, _)| id));
-            }
+/// The ids of every ask that an agent is waiting on.
+pub fn all_waited_on(tx: &Transaction) -> Result<BTreeSet<String>> {
+    let mut ids = BTreeSet::from_iter(tx.db.jobs().subjects(JobKind::EndTaskPolling)?);
+    for (_, wait) in sockets::waits(tx, ALL_WAITS) {
+        if let WaitPhase::Waiting(awaited) = wait.phase {
+            ids.extend(awaited.asks.into_iter().map(|(id, _)| id));
         }
-        Ok(ids)
     }
+    Ok(ids)
+}
 
-    /// Call before something that may change whether an agent waits on this ask.
-    pub fn note_waiting(&mut self, ask: &AskRecord) {
-        self.news.push(News::Waiting {
-            was: self.is_waiting(ask),
-            id: ask.head.id.clone(),
-            record: Some(ask.clone()),
-        });
-    }
+/// The inboxes are told if, after the commit, the ask is no longer waited on as it `was`.
+pub(super) fn note_possible_flip(tx: &mut Transaction, ask: &AskRecord, was: bool) {
+    let (id, record) = (ask.head.id.clone(), Some(ask.clone()));
+    tx.inbox_updates.push(InboxUpdate::Waiting { id, was, record });
+}
 
-    /// Loads an ask for a call, or gives `None` while another call holds one of its results.
-    pub(super) fn load_for(&self, call: &Attempt, record: AskRecord) -> Result<Option<Loaded>> {
-        let held: Vec<Item> = (self.waits(&record.head.id))
-            .filter_map(|(_, wait)| match wait.phase {
-                Phase::Holding(id, item) if id == record.head.id => Some(item),
-                _ => None,
-            })
-            .collect();
-        if !held.is_empty() && !call.insist {
-            return Ok(None);
+/// Hands a new result to every call that waits for it. True if there was one.
+pub fn serve(
+    tx: &mut Transaction,
+    ask: &mut AskRecord,
+    result: AskResult,
+    report: &Report,
+) -> Result<bool> {
+    let mut served = false;
+    for (socket, wait) in sockets::waits(tx, &ask.head.id) {
+        let Some(awaited) = wait.awaiting(&ask.head.id) else { continue };
+        // Two of its asks may expire in one transaction, and it takes only one result.
+        if awaited.asks.len() > 1 && !tx.served_calls.insert(wait.call_id.clone()) {
+            continue;
         }
-        let mut ask = self.load(record)?;
-        // Only in this copy: if the holder's socket goes first, the result is undelivered again.
-        for item in held {
-            let delivery = match item {
-                Item::Close => Some(&mut ask.record.close_delivery),
-                Item::Reply(turn) => {
-                    ask.thread.get_mut((turn as usize).wrapping_sub(1)).map(|e| &mut e.delivery)
-                }
-            };
-            delivery.into_iter().for_each(|delivery| *delivery = Delivery::Delivered);
+        ask.wait_stamp = tx.now;
+        if wait.caller.has_expired(tx.now) {
+            let why = "The credential expired during the wait. Call wait_for_reply with a new one.";
+            end(
+                tx,
+                &socket,
+                &wait,
+                &SpaceMessage::Refused(Error::Unauthorized(why.into()).into()),
+            )?;
+            continue;
         }
-        Ok(Some(ask))
+        note_detached(tx, awaited.ids().filter(|id| *id != ask.head.id));
+        hand_over(tx, &socket, &wait, awaited, report.clone(), result)?;
+        served = true;
     }
+    Ok(served)
+}
 
-    /// Hands a new result to every call that waits for it. True if there was one.
-    pub fn serve_waiters(&mut self, ask: &mut Loaded, item: Item) -> Result<bool> {
-        let mut served = false;
-        for (socket, wait) in self.waits(&ask.record.head.id) {
-            let turn = wait.waits_after(&ask.record.head.id);
-            let due = turn.and_then(|turn| result_for(&ask.record, &ask.thread, turn));
-            let (Some(_), Phase::Waiting(following)) = (due, &wait.phase) else { continue };
-            // Two of its asks may expire in one transaction, and it takes only one result.
-            if following.asks.len() > 1 && !self.served.insert(wait.id) {
-                continue;
-            }
-            ask.record.wait_stamp = self.now;
-            if wait.caller.has_expired(self.now) {
-                let why =
-                    "The credential expired during the wait. Call wait_for_reply with a new one.";
-                self.end_wait(
-                    &socket,
-                    &wait,
-                    &Event::Refused(Error::Unauthorized(why.into()).into()),
-                )?;
-                continue;
-            }
-            self.note_detached(following, Some(&ask.record.head.id));
-            let report = self.report(ask, item)?;
-            self.hand(&socket, &wait, following, report, item)?;
-            served = true;
+pub fn report(tx: &Transaction, ask: &LoadedAsk, result: AskResult) -> Result<Report> {
+    let report = Report::of(result, &ask.record, &ask.prompt, &ask.thread);
+    let mut report =
+        report.ok_or_else(|| Problem::defect("a result is missing from its thread"))?;
+    report.delivery_unrecorded = tx.db.is_read_only();
+    if let Ending::Replied(replied) = &mut report.ending {
+        for id in replied.entry.reply.images() {
+            replied.images.extend(uploads::stored_image(tx, id, None)?);
         }
-        Ok(served)
     }
+    Ok(report)
+}
 
-    pub(super) fn report(&self, ask: &Loaded, item: Item) -> Result<Report> {
-        let report = Report::of(item, &ask.record, &ask.prompt, &ask.thread);
-        let mut report =
-            report.ok_or_else(|| Problem::defect("a result is missing from its thread"))?;
-        if let Ending::Replied(replied) = &mut report.ending {
-            for id in replied.entry.reply.images() {
-                replied.images.extend(self.stored_image(id, None)?);
-            }
+pub(super) fn hand_over(
+    tx: &mut Transaction,
+    socket: &Rc<dyn Socket>,
+    wait: &Wait,
+    awaited: &AwaitedAsks,
+    report: Report,
+    result: AskResult,
+) -> Result<()> {
+    let others =
+        |ids: &Vec<String>| ids.iter().filter(|id| **id != report.ask_id).cloned().collect();
+    let remaining = awaited.listed.as_ref().map(others);
+    let holding = wait.in_phase(WaitPhase::Holding { ask_id: report.ask_id.clone(), result });
+    // A confirmation could not be written either.
+    let next = (!report.delivery_unrecorded).then_some(holding);
+    let AwaitedAsks { rejoined, unrecorded, .. } = *awaited;
+    let report = Box::new(Report { rejoined, unrecorded, remaining, ..report });
+    sockets::tell(tx, socket, &SpaceMessage::Settled { space: tx.state.name.clone(), report }, next)
+}
+
+/// Ends a wait from our side. Its ask stays as it is, and a result that it held is undelivered.
+pub fn end(
+    tx: &mut Transaction,
+    socket: &Rc<dyn Socket>,
+    wait: &Wait,
+    last_message: &SpaceMessage,
+) -> Result<()> {
+    if let WaitPhase::Waiting(awaited) = &wait.phase {
+        detach(tx, awaited)?;
+    }
+    sockets::tell(tx, socket, last_message, None)
+}
+
+pub fn cancel(tx: &mut Transaction, caller: &Caller, key: String) -> Result<()> {
+    sockets::waits(tx, &cancel_tag(&key))
+        .filter(|(_, wait)| wait.caller.actor.id == caller.actor.id)
+        .try_for_each(|(socket, wait)| end(tx, &socket, &wait, &SpaceMessage::Cancelled))
+}
+
+/// A call has stopped waiting for these asks.
+pub fn detach(tx: &mut Transaction, awaited: &AwaitedAsks) -> Result<()> {
+    note_detached(tx, awaited.ids());
+    refresh_wait_stamps(tx, awaited)
+}
+
+pub(super) fn refresh_wait_stamps(tx: &Transaction, awaited: &AwaitedAsks) -> Result<()> {
+    for id in awaited.ids() {
+        if let Some(mut ask) = tx.db.asks().by_id(id)? {
+            delivery::refresh_wait_stamp(tx, &mut ask)?;
         }
-        Ok(report)
     }
+    Ok(())
+}
 
-    pub(super) fn hand(
-        &mut self,
-        socket: &Rc<dyn Socket>,
-        wait: &Wait,
-        following: &Following,
-        report: Report,
-        item: Item,
-    ) -> Result<()> {
-        let others =
-            |ids: &Vec<String>| ids.iter().filter(|id| **id != report.ask_id).cloned().collect();
-        let remaining = following.listed.as_ref().map(others);
-        let wait = wait.going_on(Phase::Holding(report.ask_id.clone(), item));
-        let Following { rejoined, unrecorded, .. } = *following;
-        let report = Box::new(Report { rejoined, unrecorded, remaining, ..report });
-        self.tell(socket, &Event::Settled { space: self.meta.name.clone(), report }, Some(wait))
-    }
-
-    /// Ends a wait from our side. Its ask stays as it is, and a result that it held is undelivered.
-    pub fn end_wait(
-        &mut self,
-        socket: &Rc<dyn Socket>,
-        wait: &Wait,
-        last_word: &Event,
-    ) -> Result<()> {
-        if let Phase::Waiting(following) = &wait.phase {
-            self.detached(following)?;
-        }
-        self.tell(socket, last_word, None)
-    }
-
-    pub fn cancel_wait(&mut self, caller: &Caller, key: &str) -> Result<()> {
-        let mut named = self
-            .waits(&cancel_tag(key))
-            .filter(|(_, wait)| wait.caller.actor.id == caller.actor.id);
-        named.try_for_each(|(socket, wait)| self.end_wait(&socket, &wait, &Event::Cancelled))
-    }
-
-    /// A call has stopped waiting for these asks.
-    pub fn detached(&mut self, following: &Following) -> Result<()> {
-        self.note_detached(following, None);
-        self.still_wanted(following)
-    }
-
-    pub(super) fn still_wanted(&self, following: &Following) -> Result<()> {
-        for (id, _) in &following.asks {
-            if let Some(mut ask) = self.find_record(id)? {
-                self.refresh_stamp(&mut ask)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn note_detached(&mut self, following: &Following, except: Option<&String>) {
-        let ids = following.asks.iter().map(|(id, _)| id).filter(|id| Some(*id) != except);
-        self.news.extend(ids.map(|id| News::Waiting { was: true, id: id.clone(), record: None }));
-    }
+fn note_detached<'i>(tx: &mut Transaction, ids: impl Iterator<Item = &'i str>) {
+    let update = |id: &str| InboxUpdate::Waiting { id: id.into(), was: true, record: None };
+    tx.inbox_updates.extend(ids.map(update));
 }

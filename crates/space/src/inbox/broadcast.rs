@@ -5,26 +5,26 @@ use std::rc::Rc;
 
 use loopback_domain::AskRecord;
 use loopback_protocol::{FrameV2, limits::SOCKET_BACKLOG_BYTES_MAX};
+use serde::Serialize;
 use serde_json::value::RawValue;
 
+use super::cursors::cursor;
 use crate::{
     Result, Socket,
-    sockets::{CREDENTIAL_ENDED, RECONNECT, end},
-    store::threads::ask_json,
+    agent::waiters,
+    asks::{self, AskDocument},
+    sockets::{self, CREDENTIAL_ENDED, RECONNECT},
     to_json,
-    tx::Tx,
+    transaction::Transaction,
 };
 
-pub enum News {
+pub enum InboxUpdate {
     Opened {
         record: AskRecord,
         prompt: Box<RawValue>,
     },
     /// New entries, or a close. Nobody waits on an ask at that instant.
-    Changed {
-        record: AskRecord,
-        json: String,
-    },
+    Changed(AskRecord),
     Delivered(AskRecord),
     /// Whether an agent waits may have flipped. The record is read if it is not at hand.
     Waiting {
@@ -34,107 +34,110 @@ pub enum News {
     },
 }
 
-impl Tx<'_> {
-    pub fn broadcast(&mut self) -> Result<()> {
-        if self.news.is_empty() {
-            return Ok(());
-        }
-        let (mut whole, mut brief) = (Vec::new(), Vec::new());
-        for (socket, feed) in self.feeds() {
-            if feed.caller.has_expired(self.now) {
-                end(socket.as_ref(), CREDENTIAL_ENDED, "The credential expired");
-            } else if feed.build != self.settings.build {
-                end(socket.as_ref(), RECONNECT, "The server was updated; reconnect");
-            } else if socket.unsent_bytes() > feed.opening_bytes + SOCKET_BACKLOG_BYTES_MAX {
-                end(socket.as_ref(), RECONNECT, "Too far behind; reconnect");
-            } else if feed.version == 1 {
-                whole.push(socket);
-            } else {
-                brief.push(socket);
-            }
-        }
-        if whole.is_empty() && brief.is_empty() {
-            return Ok(());
-        }
-        let news = self.settle_news()?;
-        if !whole.is_empty() {
-            self.send_whole(&whole, &news)?;
-        }
-        if !brief.is_empty() {
-            self.send_brief(&brief, &news)?;
-        }
-        Ok(())
-    }
+/// A protocol `FrameV1` that holds an ask.
+#[derive(Serialize)]
+struct WholeAskFrame<A> {
+    r#type: &'static str,
+    ask: A,
+}
 
-    /// The news, less the `Waiting` that did not flip after all.
-    fn settle_news(&mut self) -> Result<Vec<News>> {
-        let mut settled = Vec::new();
-        for news in std::mem::take(&mut self.news) {
-            let News::Waiting { id, was, record } = news else {
-                settled.push(news);
-                continue;
-            };
-            let record = if record.is_some() { record } else { self.find_record(&id)? };
-            if let Some(mut record) =
-                record.filter(|ask| !ask.is_closed() && self.is_waiting(ask) != was)
-            {
-                record.head.waiting = !was;
-                settled.push(News::Waiting { id, was, record: Some(record) });
-            }
-        }
-        Ok(settled)
+pub fn send(tx: &mut Transaction, counter_before: i64) -> Result<()> {
+    let updates = std::mem::take(&mut tx.inbox_updates);
+    if updates.is_empty() {
+        return Ok(());
     }
+    let (mut version_1, mut version_2) = (Vec::new(), Vec::new());
+    for (socket, subscriber) in sockets::subscribers(tx) {
+        if subscriber.caller.has_expired(tx.now) {
+            sockets::close(socket.as_ref(), CREDENTIAL_ENDED, "The credential expired");
+        } else if subscriber.build != tx.settings.build {
+            sockets::close(socket.as_ref(), RECONNECT, "The server was updated; reconnect");
+        } else if socket.unsent_bytes() > subscriber.opening_bytes + SOCKET_BACKLOG_BYTES_MAX {
+            sockets::close(socket.as_ref(), RECONNECT, "Too far behind; reconnect");
+        } else if subscriber.version == 1 {
+            version_1.push(socket);
+        } else {
+            version_2.push(socket);
+        }
+    }
+    if version_1.is_empty() && version_2.is_empty() {
+        return Ok(());
+    }
+    let updates = without_false_flips(tx, updates)?;
+    if !version_1.is_empty() {
+        send_whole_asks(tx, &version_1, &updates)?;
+    }
+    if !version_2.is_empty() {
+        send_summaries(tx, &version_2, &updates, counter_before)?;
+    }
+    Ok(())
+}
 
-    /// Version 1: every step, as the whole ask.
-    fn send_whole(&self, sockets: &[Rc<dyn Socket>], news: &[News]) -> Result<()> {
-        let mut opened: Option<(&str, &RawValue)> = None;
-        for news in news {
-            let made;
-            let (kind, json) = match news {
-                News::Opened { record, prompt } => {
-                    opened = Some((&record.head.id, prompt));
-                    made = ask_json(&record.head, prompt.get(), &[])?;
-                    ("ask.opened", &made)
-                }
-                News::Changed { json, .. } => ("ask.updated", json),
-                News::Waiting { record: Some(record), .. } => {
-                    made = match opened.filter(|(id, _)| *id == record.head.id) {
-                        Some((_, prompt)) => ask_json(&record.head, prompt.get(), &[])?,
-                        None => self.load(record.clone())?.to_json()?,
-                    };
-                    ("ask.updated", &made)
-                }
-                News::Waiting { .. } | News::Delivered(_) => continue,
-            };
-            let frame = ["{\"type\":\"", kind, "\",\"ask\":", json, "}"].concat();
-            sockets.iter().for_each(|socket| socket.send(&frame));
+fn without_false_flips(tx: &Transaction, updates: Vec<InboxUpdate>) -> Result<Vec<InboxUpdate>> {
+    let mut kept = Vec::new();
+    for update in updates {
+        let InboxUpdate::Waiting { id, was, record } = update else {
+            kept.push(update);
+            continue;
+        };
+        let record = if record.is_some() { record } else { tx.db.asks().by_id(&id)? };
+        let flipped = |ask: &AskRecord| !ask.is_closed() && waiters::is_waited_on(tx, ask) != was;
+        if let Some(mut record) = record.filter(flipped) {
+            record.head.waiting = !was;
+            kept.push(InboxUpdate::Waiting { id, was, record: Some(record) });
         }
-        Ok(())
     }
+    Ok(kept)
+}
 
-    /// Version 2: a summary of where each ask ended up.
-    fn send_brief(&self, sockets: &[Rc<dyn Socket>], news: &[News]) -> Result<()> {
-        let mut records = (news.iter())
-            .filter_map(|news| match news {
-                News::Opened { record, .. }
-                | News::Changed { record, .. }
-                | News::Delivered(record) => Some(record),
-                News::Waiting { record, .. } => record.as_ref(),
-            })
-            .peekable();
-        // A cursor must not pass a change that has yet to be sent.
-        let mut counter = self.counter_before;
-        while let Some(record) = records.next() {
-            counter = counter.max(record.changed);
-            if records.peek().is_some_and(|next| next.number == record.number) {
-                continue;
+/// Version 1: every step, as the whole ask.
+fn send_whole_asks(
+    tx: &Transaction,
+    sockets: &[Rc<dyn Socket>],
+    updates: &[InboxUpdate],
+) -> Result<()> {
+    for update in updates {
+        let frame = match update {
+            InboxUpdate::Opened { record, prompt } => {
+                let ask = AskDocument::new(&record.head, prompt.get(), &[])?;
+                to_json(&WholeAskFrame { r#type: "ask.opened", ask })?
             }
-            let frame = to_json(&FrameV2::Changed {
-                ask: Box::new(record.summary()),
-                cursor: self.cursor(counter),
-            })?;
-            sockets.iter().for_each(|socket| socket.send(&frame));
-        }
-        Ok(())
+            InboxUpdate::Changed(record) | InboxUpdate::Waiting { record: Some(record), .. } => {
+                let ask = asks::load(tx, record.clone())?;
+                to_json(&WholeAskFrame { r#type: "ask.updated", ask })?
+            }
+            InboxUpdate::Waiting { .. } | InboxUpdate::Delivered(_) => continue,
+        };
+        sockets.iter().for_each(|socket| socket.send(&frame));
     }
+    Ok(())
+}
+
+/// Version 2: a summary of where each ask ended up.
+fn send_summaries(
+    tx: &Transaction,
+    sockets: &[Rc<dyn Socket>],
+    updates: &[InboxUpdate],
+    counter_before: i64,
+) -> Result<()> {
+    let mut records = (updates.iter())
+        .filter_map(|update| match update {
+            InboxUpdate::Opened { record, .. }
+            | InboxUpdate::Changed(record)
+            | InboxUpdate::Delivered(record) => Some(record),
+            InboxUpdate::Waiting { record, .. } => record.as_ref(),
+        })
+        .peekable();
+    // A cursor must not pass a change that has yet to be sent.
+    let mut counter = counter_before;
+    while let Some(record) = records.next() {
+        counter = counter.max(record.changed);
+        if records.peek().is_some_and(|next| next.number == record.number) {
+            continue;
+        }
+        let ask = Box::new(record.summary());
+        let frame = to_json(&FrameV2::Changed { ask, cursor: cursor(tx, counter) })?;
+        sockets.iter().for_each(|socket| socket.send(&frame));
+    }
+    Ok(())
 }

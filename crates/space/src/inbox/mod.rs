@@ -1,8 +1,9 @@
 //! What people do, and what their inboxes are told.
 
 pub mod broadcast;
-mod drafts;
-mod feeds;
+pub mod cursors;
+pub mod drafts;
+pub mod event_sockets;
+pub mod pages;
 pub mod panes;
-mod reading;
-mod replies;
+pub mod replies;

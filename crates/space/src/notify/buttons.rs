@@ -1,65 +1,88 @@
-//! Answering a question from its notification.
+//! Answering a question from its notification. A button is no stronger than the credential behind
+//! its channel: it works only until that ends.
 
 use loopback_domain::{AskRecord, Error};
-use loopback_notify::Button;
+use loopback_notify::{Audience, Button};
 use loopback_protocol::{
-    AlertButton, ButtonReceipt, Level, Problem, Prompt, Reply, limits::BUTTON_MS,
+    AlertButton, ButtonReceipt, EDIT, Level, Problem, Prompt, Reply, limits::BUTTON_MS,
 };
 
-use super::channels::{Channel, select_channels};
-use crate::{Caller, Result, TokenLabel, params, tx::Tx};
+use crate::{
+    Caller, Result, TokenLabel, asks, inbox::replies, store::channels::Channel,
+    transaction::Transaction,
+};
 
 /// The same whatever is wrong with the token.
 pub fn void_button() -> Problem {
     Error::Unauthorized("This button no longer works. Answer in the inbox.".into()).into()
 }
 
-impl Tx<'_> {
-    pub(super) fn buttons(
-        &self,
-        channel: &Channel,
-        ask: &AskRecord,
-        labels: &[String],
-    ) -> Result<Vec<AlertButton>> {
-        let button = |(choice, label): (usize, &String)| {
-            let button = Button {
-                space_id: self.settings.notify.space_id.clone(),
-                channel: channel.number,
-                ask_id: ask.head.id.clone(),
-                turn: ask.turn,
-                choice,
-                expires_at: self.now.plus(BUTTON_MS),
-            };
-            Ok(AlertButton { label: label.clone(), token: button.token(&channel.key)? })
+pub(super) fn for_choices(
+    tx: &Transaction,
+    channel: &Channel,
+    ask: &AskRecord,
+    labels: &[String],
+) -> Result<Vec<AlertButton>> {
+    let Some(key) = signing_key(tx, channel) else { return Ok(Vec::new()) };
+    let button = |(choice, label): (usize, &String)| {
+        let button = Button {
+            space_id: tx.settings.notify.space_id.clone(),
+            channel: channel.number,
+            ask_id: ask.head.id.clone(),
+            turn: ask.turn,
+            choice,
+            expires_at: tx.now.plus(BUTTON_MS),
         };
-        labels.iter().enumerate().map(button).collect()
-    }
+        Ok(AlertButton { label: label.clone(), token: button.token(key)? })
+    };
+    labels.iter().enumerate().map(button).collect()
+}
 
-    /// Replies as the channel's person. Pressing the same button again changes nothing.
-    pub fn press_button(&mut self, token: &str) -> Result<ButtonReceipt> {
-        let button = Button::claimed_by(token).ok_or_else(void_button)?;
-        // A webhook's key is known to its receiver, so it must not sign for a person.
-        let personal = select_channels!("WHERE number = ? AND type != 'webhook'");
-        let channel = (self.channels(personal, params![button.channel])?.pop())
-            .filter(|channel| !channel.key.is_empty() && Button::is_signed(token, &channel.key))
-            .filter(|_| self.now < button.expires_at)
-            .ok_or_else(void_button)?;
-        let Prompt::Question(question) = self.load(self.record(&button.ask_id, None)?)?.prompt
-        else {
-            return Err(void_button());
-        };
-        let selected = question.options.get(button.choice).ok_or_else(void_button)?.label.clone();
-        let caller = Caller {
-            actor: channel.actor,
-            levels: Level::Edit.into(),
-            expires_at: None,
-            token: Some(TokenLabel {
-                id: channel.id,
-                name: format!("{} notification", channel.name),
-            }),
-        };
-        let reply = Reply::Answered { selected: vec![selected.clone()], text: None, images: None };
-        self.reply(&caller, &button.ask_id, Some(button.turn), reply)?;
-        Ok(ButtonReceipt { selected })
+/// Replies as the channel's person. Pressing the same button again changes nothing.
+pub fn press(tx: &mut Transaction, token: String) -> Result<ButtonReceipt> {
+    let button = Button::claimed_by(&token).filter(|button| tx.now < button.expires_at);
+    let button = button.ok_or_else(void_button)?;
+    let channel = (tx.db.channels().by_number(button.channel)?)
+        .filter(|channel| {
+            signing_key(tx, channel).is_some_and(|key| Button::is_signed(&token, key))
+        })
+        .ok_or_else(void_button)?;
+    let Prompt::Question(question) = asks::load(tx, asks::find(tx, &button.ask_id, None)?)?.prompt
+    else {
+        return Err(void_button());
+    };
+    let selected = question.options.get(button.choice).ok_or_else(void_button)?.label.clone();
+    let caller = Caller {
+        actor: channel.actor,
+        levels: Level::Edit.into(),
+        expires_at: None,
+        token: Some(TokenLabel { id: channel.id, name: format!("{} notification", channel.name) }),
+    };
+    let reply = Reply::Answered { selected: vec![selected.clone()], text: None, images: None };
+    replies::reply(tx, &caller, button.ask_id, Some(button.turn), reply)?;
+    Ok(ButtonReceipt { selected })
+}
+
+/// A JWT is short-lived and often replaced, so each newer one that could answer carries the
+/// person's buttons on until its own end.
+pub fn renew(tx: &Transaction, caller: &Caller) -> Result<()> {
+    match caller.expires_at {
+        Some(at)
+            if tx.state.has_channels
+                && caller.levels.overlaps(EDIT)
+                && tx.db.does_housekeeping() =>
+        {
+            tx.db.channels().extend_credentials(&caller.actor.id, at)
+        }
+        _ => Ok(()),
     }
+}
+
+/// The key of its buttons, while it may have any. A program knows its channel's key, so that key
+/// must not sign for a person.
+fn signing_key<'c>(tx: &Transaction, channel: &'c Channel) -> Option<&'c [u8]> {
+    let credential_lasts = (channel.credential_ends_at)
+        .map_or(!tx.settings.notify.gate_credentials_expire, |at| tx.now < at);
+    let is_personal = channel.profile().audience != Audience::Program;
+    Some(&channel.connection.as_ref().filter(|_| credential_lasts && is_personal)?.key)
 }

@@ -1,133 +1,109 @@
 //! What a change to an ask leaves in the outbox.
 
 use loopback_domain::AskRecord;
-use loopback_notify::Target;
+use loopback_notify::Audience;
 use loopback_protocol::{
-    ChannelType, HumanEntry, Status, Timestamp, WebhookData, WebhookEvent, WebhookEventType,
+    HumanEntry, Status, Timestamp, WebhookData, WebhookEvent, WebhookEventType,
     limits::OUTBOX_EVENTS_MAX,
 };
 
-use super::{
-    Kind,
-    channels::{Channel, select_channels},
+use super::{outbox, requests};
+use crate::{
+    Result,
+    random::new_id,
+    store::{channels::Channel, outbox::Content},
+    to_json,
+    transaction::Transaction,
 };
-use crate::{Result, params, store::threads::Loaded, to_json, tx::Tx};
 
-impl Tx<'_> {
-    pub fn notify_opened(&mut self, ask: &AskRecord) -> Result<()> {
-        for channel in self.listening()? {
-            match channel.r#type {
-                ChannelType::Webhook => {
-                    self.enqueue_event(&channel, WebhookEventType::Opened, ask, None)?
-                }
-                _ => self.enqueue_alert(&channel, ask)?,
-            }
+pub fn ask_opened(tx: &Transaction, ask: &AskRecord) -> Result<()> {
+    for_each_channel(tx, |channel| match channel.profile().audience {
+        Audience::Program => enqueue_event(tx, channel, WebhookEventType::Opened, ask, None),
+        _ => enqueue_alert(tx, channel, ask),
+    })
+}
+
+/// For a reply, an agent's answer or a close.
+pub fn ask_changed(tx: &Transaction, ask: &AskRecord, reply: Option<&HumanEntry>) -> Result<()> {
+    for_each_channel(tx, |channel| {
+        if channel.profile().audience != Audience::Program {
+            retract(tx, channel, ask)?;
+            return enqueue_alert(tx, channel, ask);
+        }
+        if reply.is_some() {
+            enqueue_event(tx, channel, WebhookEventType::Replied, ask, reply)?;
+        }
+        if ask.is_closed() {
+            enqueue_event(tx, channel, WebhookEventType::Closed, ask, None)?;
         }
         Ok(())
-    }
+    })
+}
 
-    /// For a reply, an agent's answer or a close.
-    pub fn notify_changed(&mut self, Loaded { record: ask, thread, .. }: &Loaded) -> Result<()> {
-        let reply = thread.last().and_then(|last| last.entry.human());
-        for channel in self.listening()? {
-            if channel.r#type != ChannelType::Webhook {
-                self.retract(&channel, ask)?;
-                self.enqueue_alert(&channel, ask)?;
-                continue;
-            }
-            if reply.is_some() && ask.head.closed_reason.is_none() {
-                self.enqueue_event(&channel, WebhookEventType::Replied, ask, reply)?;
-            }
-            if ask.is_closed() {
-                self.enqueue_event(&channel, WebhookEventType::Closed, ask, None)?;
-            }
-        }
-        Ok(())
+fn for_each_channel(
+    tx: &Transaction,
+    change_queue: impl FnMut(&Channel) -> Result<()>,
+) -> Result<()> {
+    if !tx.state.has_channels {
+        return Ok(());
     }
+    tx.db.channels().all()?.iter().try_for_each(change_queue)?;
+    outbox::schedule_next_send(tx)
+}
 
-    fn listening(&self) -> Result<Vec<Channel>> {
-        if self.meta.has_channels {
-            self.channels(select_channels!(""), params![])
-        } else {
-            Ok(Vec::new())
-        }
+fn enqueue_alert(tx: &Transaction, channel: &Channel, ask: &AskRecord) -> Result<()> {
+    if ask.head.status == Status::AwaitingHuman
+        && (ask.raiser_id() == Some(&channel.actor.id)
+            || tx.db.notify_preferences().of(&channel.actor.id)?.all_asks)
+    {
+        let due_at = tx.settings.notify.timing.earliest_announcement(tx.now);
+        enqueue(tx, channel, Content::Alert { ask: ask.number }, due_at)?;
     }
+    Ok(())
+}
 
-    fn enqueue_alert(&mut self, channel: &Channel, ask: &AskRecord) -> Result<()> {
-        let is_wanted = channel.preferences.all_asks || ask.raiser_id() == Some(&channel.actor.id);
-        if is_wanted && ask.head.status == Status::AwaitingHuman {
-            let due_at = self.settings.notify.pace.first_look(self.now);
-            self.enqueue(channel, Kind::Alert, Some(ask.number), None, due_at)?;
-        }
-        Ok(())
+/// Drops the ask's alert if it is unsent, and takes down a notification that has nothing left to announce.
+fn retract(tx: &Transaction, channel: &Channel, ask: &AskRecord) -> Result<()> {
+    tx.db.outbox().delete_alert(channel.number, ask.number)?;
+    if let Some(tag) = tx.db.announced().delete_one(channel.number, ask.number)?
+        && channel.profile().can_clear
+    {
+        enqueue(tx, channel, Content::Clear { tag: &tag }, tx.now)?;
     }
+    Ok(())
+}
 
-    /// Drops the ask's alert if it is unsent, and takes down a notification that has nothing left
-    /// to announce. Web Push cannot: Safari ends a subscription whose push shows nothing.
-    fn retract(&mut self, channel: &Channel, ask: &AskRecord) -> Result<()> {
-        let key = params![channel.number, ask.number];
-        let unsent = self.first(
-            "DELETE FROM outbox INDEXED BY outbox_by_ask WHERE channel = ? AND ask = ? RETURNING number",
-            key,
-        )?;
-        self.dues_changed |= unsent.is_some();
-        let shown = self
-            .first("DELETE FROM announced WHERE channel = ? AND ask = ? RETURNING tag, at", key)?;
-        let Some(mut shown) = shown.filter(|_| channel.r#type == ChannelType::Ntfy) else {
-            return Ok(());
-        };
-        let (tag, at) = (shown.text(), shown.time());
-        let others = "SELECT 1 FROM announced WHERE channel = ? AND at = ? AND tag = ? LIMIT 1";
-        if self.first(others, params![channel.number, at, &tag])?.is_none() {
-            self.enqueue(channel, Kind::Clear, None, Some(&tag), self.now)?;
-        }
-        Ok(())
+fn enqueue_event(
+    tx: &Transaction,
+    channel: &Channel,
+    r#type: WebhookEventType,
+    ask: &AskRecord,
+    reply: Option<&HumanEntry>,
+) -> Result<()> {
+    let (mut summary, mut entry) = (ask.summary(), reply.cloned());
+    if channel
+        .connection
+        .as_ref()
+        .is_none_or(|connection| connection.target.transport().hides_text())
+    {
+        (summary.title, summary.agent, entry) = (String::new(), None, None);
     }
+    let url = requests::site(tx, channel).link(Some(&ask.head.id));
+    let data = WebhookData { space: tx.state.name.clone(), url, ask: Some(summary), entry };
+    let body = to_json(&WebhookEvent { r#type, timestamp: tx.now, data })?;
+    let number = enqueue(tx, channel, Content::Event { body: &body }, tx.now)?;
+    if number > OUTBOX_EVENTS_MAX {
+        tx.db.outbox().delete_up_to_number(channel.number, number - OUTBOX_EVENTS_MAX)?;
+    }
+    Ok(())
+}
 
-    fn enqueue_event(
-        &mut self,
-        channel: &Channel,
-        r#type: WebhookEventType,
-        ask: &AskRecord,
-        reply: Option<&HumanEntry>,
-    ) -> Result<()> {
-        let (mut summary, mut entry) = (ask.summary(), reply.cloned());
-        if matches!(channel.target, Some(Target::Webhook { hide_text: true, .. })) {
-            (summary.title, summary.agent, entry) = (String::new(), None, None);
-        }
-        let data = WebhookData {
-            space: self.meta.name.clone(),
-            url: channel.site.link(Some(&ask.head.id)),
-            ask: Some(summary),
-            entry,
-        };
-        let body = to_json(&WebhookEvent { r#type, timestamp: self.now, data })?;
-        let number = self.enqueue(channel, Kind::Event, None, Some(&body), self.now)?;
-        if number > OUTBOX_EVENTS_MAX {
-            self.execute(
-                "DELETE FROM outbox WHERE channel = ? AND number <= ?",
-                params![channel.number, number - OUTBOX_EVENTS_MAX],
-            )?;
-        }
-        Ok(())
-    }
-
-    /// Gives the row's place in the channel's queue.
-    fn enqueue(
-        &mut self,
-        channel: &Channel,
-        kind: Kind,
-        ask: Option<i64>,
-        body: Option<&str>,
-        due_at: Timestamp,
-    ) -> Result<i64> {
-        self.dues_changed = true;
-        let inserted = self.first(
-            "INSERT INTO outbox (channel, id, kind, ask, body, created_at, due_at, number)
-             VALUES (?1, ?, ?, ?, ?, ?, ?, 1 + coalesce((SELECT max(number) FROM outbox WHERE channel = ?1), 0))
-             RETURNING number",
-            params![channel.number, &self.new_id()?, kind.as_str(), ask, body, self.now, due_at],
-        )?;
-        Ok(inserted.map_or(0, |mut row| row.integer()))
-    }
+/// Gives the row's place in the channel's queue.
+fn enqueue(
+    tx: &Transaction,
+    channel: &Channel,
+    content: Content,
+    due_at: Timestamp,
+) -> Result<i64> {
+    tx.db.outbox().insert(channel.number, &new_id(tx.platform)?, content, tx.now, due_at)
 }

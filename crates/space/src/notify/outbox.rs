@@ -1,173 +1,197 @@
-//! Draining the outbox. A channel has one attempt under way at most, which keeps its messages in
-//! order, and no channel waits for another.
+//! Draining the outbox. A channel has one attempt under way at most, which keeps its messages in order.
 
-use loopback_notify::Response;
+use loopback_notify::{Message, Outcome, Response};
 use loopback_protocol::{
-    ChannelTest, Timestamp,
-    limits::{OUTBOX_KEPT_MS, SECOND_MS},
+    ChannelDisabled, ChannelTest, Timestamp,
+    limits::{DAY_MS, OUTBOX_KEPT_MS, SECOND_MS, SENDS_AT_ONCE_MAX},
 };
 
-use super::{
-    Claim, Kind, Receipt, SEND_TIMEOUT_MS, Sending,
-    channels::{Channel, select_channels},
-    requests::Message,
+use super::{OutgoingNotification, Receipt, SEND_TIMEOUT_MS, alerts, channels, requests};
+use crate::{
+    OutsideWork, Result, Space,
+    random::new_id,
+    store::{
+        channels::{Channel, QueueHead},
+        jobs::{JobKind, WHOLE_SPACE},
+        outbox::{Claim, MessageKind},
+    },
+    transaction::Transaction,
 };
-use crate::{Result, Space, params, tx::Tx};
 
-/// The free plan allows 50 outgoing calls an alarm. The alarm comes straight back for more.
-const SENDINGS_MAX: usize = 40;
 const CLAIM_MS: i64 = SEND_TIMEOUT_MS + 5 * SECOND_MS;
+/// Endpoints that hang must leave room for those that answer.
+const RETRIES_AT_ONCE_MAX: usize = SENDS_AT_ONCE_MAX - 2;
+
+/// It is kept only in memory, since it ends with the instance that began it.
+#[derive(Clone, Debug)]
+pub struct SendUnderWay {
+    claim: Claim,
+    is_retry: bool,
+}
 
 impl Space {
-    /// The requests to send now, each to be reported to [`Self::sent`].
-    pub fn take_sendings(&self, now: Timestamp) -> Result<Vec<Sending>> {
-        self.operate(now, |tx| {
-            if !tx.meta.has_channels {
-                return Ok(Vec::new());
-            }
-            let due = select_channels!(
-                "WHERE resume_at <= ?1
-                   AND EXISTS (SELECT 1 FROM outbox WHERE channel = channels.number AND due_at <= ?1)
-                 ORDER BY resume_at LIMIT ?2"
-            );
-            let channels = tx.channels(due, params![now, SENDINGS_MAX])?;
-            tx.dues_changed |= !channels.is_empty();
-            channels.iter().filter_map(|channel| tx.take(channel).transpose()).collect()
-        })
-    }
-
-    pub fn sent(&self, now: Timestamp, receipt: &Receipt, response: &Response) -> Result<()> {
-        self.operate(now, |tx| tx.settle(receipt, response).map(drop))
+    pub fn notification_sent(
+        &self,
+        now: Timestamp,
+        receipt: Receipt,
+        response: Response,
+    ) -> Result<()> {
+        self.operate(now, |tx| record_attempt(tx, receipt, response).map(drop))
     }
 }
 
-impl Tx<'_> {
-    fn take(&mut self, channel: &Channel) -> Result<Option<Sending>> {
-        let next = self.first(
-            "SELECT created_at, number, id, kind, body FROM outbox
-             WHERE channel = ? AND +due_at <= ? ORDER BY number LIMIT 1",
-            params![channel.number, self.now],
-        )?;
-        let Some(mut row) = next else { return Ok(None) };
-        let stale = self.now.plus(-OUTBOX_KEPT_MS);
-        if row.time() <= stale {
-            self.platform.log("notify.gave_up", &channel.id);
-            self.execute(
-                "DELETE FROM outbox WHERE channel = ? AND created_at <= ?",
-                params![channel.number, stale],
-            )?;
-            return Ok(None);
+/// The job.
+pub fn begin_sending(tx: &mut Transaction, _: Vec<String>) -> Result<Vec<OutsideWork>> {
+    let (now, mut work) = (tx.now, Vec::new());
+    tx.state.sends_under_way.retain(|send| send.claim.until > now);
+    for head in tx.db.channels().queue_heads()? {
+        if earliest_start(tx, &head) > now {
+            continue;
         }
-        let (number, id, kind, body) =
-            (row.integer(), row.text(), Kind::named(&row.text()), row.text());
-        let claim = Claim { id: self.new_id()?, kind, until: self.now.plus(CLAIM_MS) };
-        let message = if kind == Kind::Alert {
-            let Some(alert) = self.claim_alerts(channel, &claim, id)? else { return Ok(None) };
-            Message::Alert(alert)
-        } else {
-            self.execute(
-                "UPDATE outbox SET claim = ?, due_at = ?, attempts = attempts + 1 WHERE channel = ? AND number = ?",
-                params![&claim.id, claim.until, channel.number, number],
-            )?;
-            if kind == Kind::Clear {
-                Message::Clear { tag: body }
-            } else {
-                Message::Event { id, body }
+        match tx.db.channels().by_number(head.channel)? {
+            Some(channel) => work.extend(begin_attempt(tx, &channel)?.map(OutsideWork::Send)),
+            None => tx.db.channels().pause(head.channel, now.plus(DAY_MS), head.failures)?,
+        }
+    }
+    schedule_next_send(tx).map(|()| work)
+}
+
+/// Call after anything that changes a queue, or when a channel may send.
+pub(super) fn schedule_next_send(tx: &Transaction) -> Result<()> {
+    let next = tx.db.channels().queue_heads()?.iter().map(|head| earliest_start(tx, head)).min();
+    tx.db.jobs().schedule_or_cancel(JobKind::SendNotifications, WHOLE_SPACE, next)
+}
+
+/// With no connection free, that is when an attempt is given up. One that ends sooner schedules anew.
+fn earliest_start(tx: &Transaction, head: &QueueHead) -> Timestamp {
+    let sends = &tx.state.sends_under_way;
+    let retries = sends.iter().filter(|send| send.is_retry).count();
+    let has_room =
+        sends.len() < SENDS_AT_ONCE_MAX && (head.failures == 0 || retries < RETRIES_AT_ONCE_MAX);
+    let room_at = sends.iter().map(|send| send.claim.until).min().filter(|_| !has_room);
+    room_at.map_or(head.ready_at, |at| at.max(head.ready_at))
+}
+
+fn begin_attempt(tx: &mut Transaction, channel: &Channel) -> Result<Option<OutgoingNotification>> {
+    let Some(next) = tx.db.outbox().next_due(channel.number, tx.now)? else { return Ok(None) };
+    let stale = tx.now.plus(-OUTBOX_KEPT_MS);
+    if next.created_at <= stale {
+        tx.platform.log("notify.gave_up", &channel.id);
+        return tx.db.outbox().delete_created_by(channel.number, stale).map(|()| None);
+    }
+    let claim = Claim { id: new_id(tx.platform)?, kind: next.kind, until: tx.now.plus(CLAIM_MS) };
+    let body = next.body.unwrap_or_default();
+    let message = match next.kind {
+        MessageKind::Alert => match alerts::claim(tx, channel, &claim, next.id)? {
+            Some(alert) => Message::Alert(alert),
+            None => return Ok(None),
+        },
+        MessageKind::Clear => Message::Clear { tag: body },
+        MessageKind::Event => Message::Event { id: next.id, body },
+    };
+    if next.kind != MessageKind::Alert {
+        tx.db.outbox().claim_one(channel.number, next.number, &claim)?;
+    }
+    tx.db.channels().pause(channel.number, claim.until, channel.failures)?;
+    let receipt = Receipt { channel_id: channel.id.clone(), claim: Some(claim.clone()) };
+    match requests::make(tx, channel, &message) {
+        Ok(request) => {
+            tx.state.sends_under_way.push(SendUnderWay { claim, is_retry: channel.failures > 0 });
+            Ok(Some(OutgoingNotification { request, receipt }))
+        }
+        Err(problem) => {
+            record_attempt(tx, receipt, Response::Unsent(problem.message)).map(|_| None)
+        }
+    }
+}
+
+pub fn record_attempt(
+    tx: &mut Transaction,
+    receipt: Receipt,
+    response: Response,
+) -> Result<ChannelTest> {
+    let claim = receipt.claim.as_ref();
+    tx.state.sends_under_way.retain(|send| claim.is_none_or(|claim| claim.id != send.claim.id));
+    if let Some(channel) = tx.db.channels().by_id(&receipt.channel_id)? {
+        apply_outcome(tx, &channel, claim, &response)?;
+    }
+    schedule_next_send(tx)?;
+    let error = response.error();
+    Ok(ChannelTest { delivered: error.is_none(), error })
+}
+
+fn apply_outcome(
+    tx: &mut Transaction,
+    channel: &Channel,
+    claim: Option<&Claim>,
+    response: &Response,
+) -> Result<()> {
+    // An ntfy server before 2.16 cannot clear, which is no fault of the channel's.
+    if let Some(claim) =
+        claim.filter(|claim| claim.kind == MessageKind::Clear && response.is_refusal())
+    {
+        return end_claim(tx, channel, claim, None);
+    }
+    let outcome =
+        channel.connection.as_ref().map_or(Outcome::Retry, |to| to.target.judge(response));
+    if outcome == Outcome::RemoveChannel {
+        tx.platform.log("notify.channel_gone", &channel.id);
+        return channels::delete(tx, channel.number);
+    }
+    match response.error() {
+        None => tx.db.channels().note_success(channel.number, tx.now)?,
+        Some(reason) => {
+            tx.db.channels().note_error(channel.number, &reason, tx.now)?;
+            if outcome == Outcome::DisableChannel && channel.disabled.is_none() {
+                tx.platform.log("notify.channel_disabled", &channel.id);
+                tx.db
+                    .channels()
+                    .set_disabled(channel.number, Some(&ChannelDisabled { at: tx.now, reason }))?;
             }
-        };
-        self.execute(
-            "UPDATE channels SET resume_at = ? WHERE number = ?",
-            params![claim.until, channel.number],
-        )?;
-        let receipt = Receipt { channel_id: channel.id.clone(), claim: Some(claim) };
-        match self.request(channel, &message) {
-            Ok(request) => Ok(Some(Sending { request, receipt })),
-            Err(problem) => self.settle(&receipt, &Response::Unsent(problem.message)).map(|_| None),
         }
     }
+    match (claim, outcome) {
+        (Some(claim), Outcome::Accepted | Outcome::DropMessage) => {
+            end_claim(tx, channel, claim, None)
+        }
+        (Some(claim), _) => end_claim(tx, channel, claim, Some(response)),
+        (None, Outcome::Accepted) => resume(tx, channel),
+        (None, _) => Ok(()),
+    }
+}
 
-    /// Records how an attempt went.
-    pub fn settle(&mut self, receipt: &Receipt, response: &Response) -> Result<ChannelTest> {
-        // An ntfy server before 2.16 cannot clear, which is no reason to drop or fault the channel.
-        let is_clear = receipt.claim.as_ref().is_some_and(|claim| claim.kind == Kind::Clear);
-        let (cannot_clear, error) = (is_clear && response.is_refusal(), response.error());
-        let found =
-            self.channels(select_channels!("WHERE id = ?"), params![&receipt.channel_id])?;
-        if let Some(channel) = found.first() {
-            self.dues_changed = true;
-            if response.is_gone() && !cannot_clear {
-                self.platform.log("notify.channel_gone", &channel.id);
-                self.delete_channel(channel.number)?;
-            } else {
-                if !cannot_clear {
-                    self.note_result(channel, error.as_deref())?;
-                }
-                match &receipt.claim {
-                    Some(claim) => {
-                        self.release(channel, claim, error.as_ref().map(|_| response))?
-                    }
-                    None if error.is_none() => self.revive(channel)?,
-                    None => {}
-                }
-            }
+/// The claim's rows go or, after a failure, wait for another try.
+fn end_claim(
+    tx: &Transaction,
+    channel: &Channel,
+    claim: &Claim,
+    failure: Option<&Response>,
+) -> Result<()> {
+    let (timing, outbox) = (tx.settings.notify.timing, tx.db.outbox());
+    let (mut resume_at, mut failures) = (tx.now, 0);
+    match failure {
+        None => outbox.delete_claimed(channel.number, claim)?,
+        Some(response) => {
+            failures = channel.failures + 1;
+            resume_at =
+                timing.resume_at(failures, tx.now).max(response.retry_at(tx.now).unwrap_or(tx.now));
+            let attempts = outbox.attempts(channel.number, claim)?.unwrap_or(1);
+            outbox.retry_claimed(channel.number, claim, timing.retry_at(attempts, tx.now))?;
         }
-        Ok(ChannelTest { delivered: error.is_none(), error })
     }
+    // A report that comes after its claim ran out must not free the attempt that followed.
+    if channel.resume_at != claim.until {
+        return Ok(());
+    }
+    tx.db.channels().pause(channel.number, resume_at, failures)
+}
 
-    fn note_result(&self, channel: &Channel, error: Option<&str>) -> Result<()> {
-        let sql = match error {
-            Some(_) => "UPDATE channels SET error = ?, error_at = ? WHERE number = ?",
-            None => "UPDATE channels SET error = ?, error_at = NULL, sent_at = ? WHERE number = ?",
-        };
-        self.execute(sql, params![error, self.now, channel.number])
+/// The endpoint is back, so the channel is enabled and what has been failing need not sit out its backoff.
+pub(super) fn resume(tx: &Transaction, channel: &Channel) -> Result<()> {
+    tx.db.channels().set_disabled(channel.number, None)?;
+    if !tx.db.outbox().has_live_claim(channel.number, tx.now)? {
+        tx.db.outbox().retry_failed_now(channel.number, tx.now)?;
+        tx.db.channels().pause(channel.number, tx.now, 0)?;
     }
-
-    /// Ends a claim: its rows go, or wait for another try. A webhook's are retried whatever the
-    /// status, as a receiver that is being deployed can answer anything.
-    fn release(&self, channel: &Channel, claim: &Claim, failure: Option<&Response>) -> Result<()> {
-        let pace = self.settings.notify.pace;
-        let rows = params![channel.number, claim.until, &claim.id];
-        let (mut resume_at, mut failures) = (self.now, 0);
-        match failure.filter(|response| claim.kind == Kind::Event || !response.is_refusal()) {
-            None => self.execute(
-                "DELETE FROM outbox WHERE channel = ? AND due_at = ? AND claim = ?",
-                rows,
-            )?,
-            Some(response) => {
-                failures = channel.failures + 1;
-                resume_at = pace
-                    .resume_at(failures, self.now)
-                    .max(response.retry_at(self.now).unwrap_or(self.now));
-                let attempts = self.first("SELECT min(attempts) FROM outbox WHERE channel = ? AND due_at = ? AND claim = ?", rows)?;
-                let retry_at = pace.retry_at(attempts.map_or(1, |mut row| row.integer()), self.now);
-                self.execute(
-                    "UPDATE outbox SET claim = NULL, due_at = ? WHERE channel = ? AND due_at = ? AND claim = ?",
-                    params![retry_at, channel.number, claim.until, &claim.id],
-                )?;
-            }
-        }
-        // A report that comes after its claim ran out must not free the attempt that followed.
-        if channel.resume_at != claim.until {
-            return Ok(());
-        }
-        self.execute(
-            "UPDATE channels SET resume_at = ?, failures = ? WHERE number = ?",
-            params![resume_at, failures, channel.number],
-        )
-    }
-
-    /// A test has got through, so what has been failing need not sit out its backoff.
-    fn revive(&self, channel: &Channel) -> Result<()> {
-        let key = params![channel.number, self.now];
-        let under_way =
-            "SELECT 1 FROM outbox WHERE channel = ? AND due_at > ? AND claim IS NOT NULL LIMIT 1";
-        if self.first(under_way, key)?.is_some() {
-            return Ok(());
-        }
-        self.execute(
-            "UPDATE outbox SET due_at = ?2 WHERE channel = ?1 AND due_at > ?2 AND attempts > 0",
-            key,
-        )?;
-        self.execute("UPDATE channels SET resume_at = ?2, failures = 0 WHERE number = ?1", key)
-    }
+    schedule_next_send(tx)
 }

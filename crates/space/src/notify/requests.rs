@@ -1,94 +1,67 @@
 //! Making the request that carries a message over a channel.
 
 use loopback_notify::{
-    Endpoint, Request, Target, ntfy, webhook,
-    webpush::{self, KeyPair, Recipient, Sender},
-    wording,
+    Audience, Endpoint, Message, Request, Sender, Site, webpush::KeyPair, wording,
 };
-use loopback_protocol::{
-    Alert, ChannelType, Code, Problem, WebhookData, WebhookEvent, WebhookEventType,
+use loopback_protocol::{Code, Problem, WebhookData, WebhookEvent, WebhookEventType};
+
+use super::{OutgoingNotification, Receipt, channels};
+use crate::{
+    Caller, Result,
+    random::new_id,
+    store::{channels::Channel, push_key::PushKey},
+    to_json,
+    transaction::Transaction,
 };
 
-use super::{Receipt, Sending, channels::Channel};
-use crate::{Caller, Result, params, to_json, tx::Tx};
-
-pub(super) enum Message {
-    Alert(Alert),
-    Clear { tag: String },
-    Event { id: String, body: String },
+/// A message to send at once, whatever the hour and whoever is looking.
+pub fn test(tx: &Transaction, caller: &Caller, id: String) -> Result<OutgoingNotification> {
+    let channel = channels::find(tx, caller, &id)?;
+    let (id, url) = (new_id(tx.platform)?, site(tx, &channel).link(None));
+    let message = if channel.profile().audience == Audience::Program {
+        let data = WebhookData { space: tx.state.name.clone(), url, ask: None, entry: None };
+        let event = WebhookEvent { r#type: WebhookEventType::Test, timestamp: tx.now, data };
+        Message::Event { id, body: to_json(&event)? }
+    } else {
+        Message::Alert(wording::test().into_alert(url, id))
+    };
+    let request = make(tx, &channel, &message)?;
+    Ok(OutgoingNotification { request, receipt: Receipt { channel_id: channel.id, claim: None } })
 }
 
-pub(super) struct PushKey {
-    secret: Vec<u8>,
-    pub public: String,
+pub(super) fn make(tx: &Transaction, channel: &Channel, message: &Message) -> Result<Request> {
+    let damaged = "This channel is damaged. Remove it and add it again.";
+    let connection =
+        channel.connection.as_ref().ok_or_else(|| Problem::new(Code::RequestInvalid, damaged))?;
+    // Checked again, since the operator may have stopped allowing private addresses.
+    Endpoint::parse(&connection.target.address(), tx.settings.notify.allow_private)
+        .map_err(|why| Problem::invalid("url", why))?;
+    let sender = Sender {
+        key: &connection.key,
+        site: &site(tx, channel),
+        now: tx.now,
+        random: &|| tx.platform.random(),
+        push_secret: &|| Ok(push_key(tx)?.secret),
+    };
+    connection.target.transport().request(message, &sender)
 }
 
-impl Tx<'_> {
-    /// A message to send at once, whatever the hour and whoever is looking.
-    pub fn test_channel(&self, caller: &Caller, id: &str) -> Result<Sending> {
-        let channel = self.channel_of(caller, id)?;
-        let (id, url) = (self.new_id()?, channel.site.link(None));
-        let message = if channel.r#type == ChannelType::Webhook {
-            let data = WebhookData { space: self.meta.name.clone(), url, ask: None, entry: None };
-            let event = WebhookEvent { r#type: WebhookEventType::Test, timestamp: self.now, data };
-            Message::Event { id, body: to_json(&event)? }
-        } else {
-            Message::Alert(wording::test().into_alert(url, id))
-        };
-        let request = self.request(&channel, &message)?;
-        Ok(Sending { request, receipt: Receipt { channel_id: channel.id, claim: None } })
+/// Where the channel's links lead today.
+pub(super) fn site(tx: &Transaction, channel: &Channel) -> Site {
+    let stored =
+        channel.connection.as_ref().map(|connection| connection.site.clone()).unwrap_or_default();
+    match &tx.settings.notify.public_url {
+        Some(origin) => stored.moved_to(origin),
+        None => stored,
     }
+}
 
-    pub(super) fn request(&self, channel: &Channel, message: &Message) -> Result<Request> {
-        let damaged = || {
-            Problem::new(
-                Code::RequestInvalid,
-                "This channel is damaged. Remove it and add it again.",
-            )
-        };
-        let target = channel.target.as_ref().ok_or_else(damaged)?;
-        // Checked again, since the operator may have stopped allowing private addresses.
-        let endpoint = Endpoint::parse(&target.address(), self.settings.notify.allow_private)
-            .map_err(|why| Problem::invalid("url", why))?;
-        match (target, message) {
-            (Target::WebPush { keys, .. }, Message::Alert(alert)) => {
-                let sender = Sender {
-                    identity: KeyPair::new(&self.push_key()?.secret)?,
-                    site: &channel.site.origin,
-                    fresh_key: KeyPair::new(&self.platform.random()?)?,
-                    salt: self.platform.random()?.first_chunk().copied().unwrap_or_default(),
-                };
-                webpush::request(&endpoint, &Recipient::new(keys)?, &sender, alert, self.now)
-            }
-            (Target::Ntfy { url, topic, token }, _) => {
-                let topic = ntfy::Topic { server: url, name: topic, token: token.as_deref() };
-                match message {
-                    Message::Alert(alert) => Ok(topic.publish(alert, &channel.site.origin)),
-                    Message::Clear { tag } => Ok(topic.clear(tag)),
-                    Message::Event { .. } => Err(damaged()),
-                }
-            }
-            (Target::Webhook { url, .. }, Message::Event { id, body }) => {
-                webhook::request(url, &channel.key, id, body, self.now)
-            }
-            _ => Err(damaged()),
-        }
+/// Made at first use. It never changes, since every subscription is tied to it.
+pub(super) fn push_key(tx: &Transaction) -> Result<PushKey> {
+    if let Some(key) = tx.db.push_key().read()? {
+        return Ok(key);
     }
-
-    /// Made at first use. It never changes, since every subscription is tied to it.
-    pub(super) fn push_key(&self) -> Result<PushKey> {
-        if let Some(mut row) = self.first("SELECT secret, public FROM push_key", params![])? {
-            return Ok(PushKey {
-                secret: hex::decode(row.text()).unwrap_or_default(),
-                public: row.text(),
-            });
-        }
-        let secret = self.platform.random()?.to_vec();
-        let public = KeyPair::new(&secret)?.public_key();
-        self.execute(
-            "INSERT INTO push_key VALUES (?, ?)",
-            params![&hex::encode(&secret), &public],
-        )?;
-        Ok(PushKey { secret, public })
-    }
+    let secret = tx.platform.random()?.to_vec();
+    let key = PushKey { public: KeyPair::new(&secret)?.public_key(), secret };
+    tx.db.push_key().insert(&key).map(|()| key)
 }

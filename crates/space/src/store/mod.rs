@@ -1,6 +1,41 @@
-//! Rows to records and back.
+//! All the SQL: a store for each table. A store knows its rows, and no rule about them.
 
-pub mod asks;
-pub mod meta;
-mod search;
-pub mod threads;
+mod database;
+mod migrations;
+mod row;
+mod values;
+
+pub use database::{Database, WritePolicy};
+pub use migrations::migrate;
+
+macro_rules! stores {
+    ($($table:ident: $store:ident),+ $(,)?) => {
+        $(pub mod $table;)+
+
+        impl Database<'_> {$(
+            pub const fn $table(&self) -> $table::$store<'_> {
+                $table::$store(self)
+            }
+        )+}
+    };
+}
+
+stores! {
+    announced: AnnouncedStore,
+    asks: AskStore,
+    channels: ChannelStore,
+    drafts: DraftStore,
+    entries: EntryStore,
+    jobs: JobStore,
+    notify_preferences: PreferenceStore,
+    outbox: OutboxStore,
+    prompts: PromptStore,
+    push_key: PushKeyStore,
+    search: SearchStore,
+    shown_uploads: ShownUploadStore,
+    space: SpaceStore,
+    tasks: TaskStore,
+    tickets: TicketStore,
+    tokens: TokenStore,
+    uploads: UploadStore,
+}

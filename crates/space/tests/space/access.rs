@@ -2,26 +2,30 @@
 
 use loopback_domain::secret_hash;
 use loopback_protocol::{ANY, EDIT, ImageType};
-use loopback_space::{Answer, Call, Caller, Credential, EventsRequest, Notice, Pass};
-use loopback_space::{Result, UngatedCommand};
+use loopback_space::{
+    Authorization, Caller, Credential, EventSocketRequest, PaneNotice, ReplyBody, Result,
+};
 
 use super::support::*;
 
-fn ticket_pass(ticket: &Value) -> Pass {
-    Pass { credential: Credential::Ticket(secret_hash(text(&ticket["secret"]))), need: ANY }
+fn ticket_authorization(ticket: &Value) -> Authorization {
+    Authorization {
+        credential: Credential::Ticket(secret_hash(text(&ticket["secret"]))),
+        need: ANY,
+    }
 }
 
 fn redeem(rig: &Rig, code: &Value) -> Result<Value> {
     let hash = secret_hash(text(&code["secret"]));
-    rig.ungated(UngatedCommand::RedeemSignIn { hash, name: Some("Phone".into()) })
+    rig.ungated(RedeemSignIn { hash, name: Some("Phone".into()) })
 }
 
-fn sign_in(rig: &Rig, maker: Pass) -> Value {
-    redeem(rig, &rig.call(maker, Command::CreateSignIn { level: Level::Edit }).unwrap()).unwrap()
+fn sign_in(rig: &Rig, maker: Authorization) -> Value {
+    redeem(rig, &rig.call(maker, CreateSignIn { level: Level::Edit }).unwrap()).unwrap()
 }
 
-fn until(ms: i64) -> Pass {
-    pass_of(Caller { expires_at: Some(START.plus(ms)), ..caller("ada", Level::Admin) })
+fn until(ms: i64) -> Authorization {
+    authorization_of(Caller { expires_at: Some(START.plus(ms)), ..caller("ada", Level::Admin) })
 }
 
 #[test]
@@ -29,12 +33,12 @@ fn a_stored_token_acts_for_its_maker_at_its_own_level() {
     let rig = Rig::new();
     let token = rig.mint("ci", Level::Agent);
     rig.restart();
-    let identity = rig.call(stored(&token), Command::Identify).unwrap();
+    let identity = rig.call(stored(&token), Identify {}).unwrap();
     assert_eq!(identity["space"], SPACE);
     assert_eq!(identity["caller"]["actor"]["id"], "ada");
-    let too_low = Pass { need: EDIT, ..stored(&token) };
-    refused(rig.call(too_low, Command::Snapshot), Code::Forbidden, "edit");
-    let listed = rig.get(Command::Tokens);
+    let too_low = Authorization { need: EDIT, ..stored(&token) };
+    refused(rig.call(too_low, ReadSnapshot {}), Code::Forbidden, "edit");
+    let listed = rig.get(ListTokens {});
     assert_eq!(listed["items"][0]["lastUsedAt"], json!(START));
     assert!(!listed.to_string().contains(text(&token["token"])));
 }
@@ -42,8 +46,9 @@ fn a_stored_token_acts_for_its_maker_at_its_own_level() {
 #[test]
 fn a_reply_records_the_token_that_sent_it() {
     let rig = Rig::new();
-    let (id, device) = (rig.open(question(json!({}))), sign_in(&rig, pass("bea", Level::Edit)));
-    let reply = Command::Reply { id, turn: None, reply: typed(red()) };
+    let (id, device) =
+        (rig.open(question(json!({}))), sign_in(&rig, signed_in("bea", Level::Edit)));
+    let reply = SendReply { id, turn: None, reply: typed(red()) };
     let ask = rig.call(stored(&device), reply).unwrap();
     assert_eq!(
         (&ask["raisedBy"]["id"], &ask["thread"][0]["by"]["id"]),
@@ -57,18 +62,22 @@ fn revoking_a_token_ends_all_that_came_from_it() {
     let rig = Rig::new();
     let token = rig.mint("laptop", Level::Admin);
     let device = sign_in(&rig, stored(&token));
-    let mut call = rig.begin(stored(&token), rig.start(Mode::Block, question(json!({}))));
+    let mut call = rig.begin(rig.start(stored(&token), Mode::Block, question(json!({}))));
     let id = call.id();
-    let feed = rig.connect_feed(events(stored(&device), 2)).unwrap();
-    let ticket = rig.call(stored(&device), Command::EventTicket).unwrap();
+    let feed = rig.connect_events(events(stored(&device), 2)).unwrap();
+    let ticket = rig.call(stored(&device), CreateEventTicket {}).unwrap();
     let upload = rig.upload_ticket(stored(&token), false);
 
-    let revoke = || Command::RevokeToken { id: text(&token["id"]).into() };
+    let revoke = || RevokeToken { id: text(&token["id"]).into() };
     rig.get(revoke());
     refused(call.finish(), Code::Unauthorized, "revoked");
     assert_eq!(feed.closed.get(), Some(1008));
-    refused(rig.call(stored(&device), Command::Identify), Code::Unauthorized, "revoked");
-    refused(rig.connect_feed(events(ticket_pass(&ticket), 2)), Code::Unauthorized, "ticket");
+    refused(rig.call(stored(&device), Identify {}), Code::Unauthorized, "revoked");
+    refused(
+        rig.connect_events(events(ticket_authorization(&ticket), 2)),
+        Code::Unauthorized,
+        "ticket",
+    );
     refused(rig.claim(&upload, ImageType::Png), Code::UploadExpired, "");
     refused(rig.call(person(), revoke()), Code::NotFound, "token");
     assert_eq!(rig.read(&id)["status"], "awaiting_human");
@@ -79,34 +88,34 @@ fn signing_out_leaves_the_devices_paired_from_this_one() {
     let rig = Rig::new();
     let first = sign_in(&rig, person());
     let second = sign_in(&rig, stored(&first));
-    rig.call(stored(&first), Command::SignOut).unwrap();
-    refused(rig.call(stored(&first), Command::Identify), Code::Unauthorized, "");
-    assert_eq!(rig.call(stored(&second), Command::Tokens).unwrap()["items"][0]["current"], true);
+    rig.call(stored(&first), SignOut {}).unwrap();
+    refused(rig.call(stored(&first), Identify {}), Code::Unauthorized, "");
+    assert_eq!(rig.call(stored(&second), ListTokens {}).unwrap()["items"][0]["current"], true);
 }
 
 #[test]
 fn an_event_ticket_is_good_once_for_a_minute() {
     let rig = Rig::new();
-    let [used, late] = [(); 2].map(|()| rig.get(Command::EventTicket));
-    let connect = |ticket| rig.connect_feed(events(ticket_pass(ticket), 1));
+    let [used, late] = [(); 2].map(|()| rig.get(CreateEventTicket {}));
+    let connect = |ticket| rig.connect_events(events(ticket_authorization(ticket), 1));
     rig.jump(MINUTE_MS - 1);
     assert_eq!(connect(&used).unwrap().drain()[0]["type"], "snapshot");
     refused(connect(&used), Code::Unauthorized, "spent");
     rig.jump(1);
     refused(connect(&late), Code::Unauthorized, "expired");
-    rig.get(Command::EventTicket);
+    rig.get(CreateEventTicket {});
     assert_eq!(rig.rows("tickets"), 1);
 }
 
 #[test]
 fn a_sign_in_is_good_once_for_a_minute_and_grants_no_more_than_its_maker_has() {
     let rig = Rig::new();
-    let make = |maker, level| rig.call(maker, Command::CreateSignIn { level });
-    refused(make(pass("ada", Level::Edit), Level::Admin), Code::Forbidden, "admin");
+    let make = |maker, level| rig.call(maker, CreateSignIn { level });
+    refused(make(signed_in("ada", Level::Edit), Level::Admin), Code::Forbidden, "admin");
     refused(make(person(), Level::Agent), Code::RequestInvalid, "level");
     let [used, late] = [(); 2].map(|()| make(person(), Level::Read).unwrap());
-    refused(rig.connect_feed(events(ticket_pass(&used), 1)), Code::Unauthorized, "");
-    refused(redeem(&rig, &rig.get(Command::EventTicket)), Code::Unauthorized, "");
+    refused(rig.connect_events(events(ticket_authorization(&used), 1)), Code::Unauthorized, "");
+    refused(redeem(&rig, &rig.get(CreateEventTicket {})), Code::Unauthorized, "");
     assert_eq!(redeem(&rig, &used).unwrap()["level"], "read");
     refused(redeem(&rig, &used), Code::Unauthorized, "");
     rig.jump(MINUTE_MS);
@@ -118,12 +127,12 @@ fn devices_sockets_and_waits_end_with_the_credential_that_made_them() {
     let rig = Rig::new();
     let device = sign_in(&rig, until(HOUR_MS));
     let [early, late] =
-        [1, 2].map(|hours| rig.connect_feed(events(until(hours * HOUR_MS), 2)).unwrap());
-    let mut call = rig.begin(until(HOUR_MS), rig.start(Mode::Block, question(json!({}))));
+        [1, 2].map(|hours| rig.connect_events(events(until(hours * HOUR_MS), 2)).unwrap());
+    let mut call = rig.begin(rig.start(until(HOUR_MS), Mode::Block, question(json!({}))));
     let id = call.id();
     rig.elapse(HOUR_MS);
     assert_eq!((early.closed.get(), late.closed.get()), (Some(1008), None));
-    refused(rig.call(stored(&device), Command::Identify), Code::Unauthorized, "expired");
+    refused(rig.call(stored(&device), Identify {}), Code::Unauthorized, "expired");
     rig.reply(&id, red());
     refused(call.finish(), Code::Unauthorized, "expired");
     assert!(rig.check(collect(&[&id]))["redelivered"].is_null());
@@ -135,24 +144,25 @@ fn devices_sockets_and_waits_end_with_the_credential_that_made_them() {
 fn a_pane_takes_its_own_persons_commands_and_hides_other_peoples_asks() {
     let rig = Rig::new();
     let own = rig.open(question(json!({})));
-    let foreign = rig.check_as(pass("bea", Level::Agent), numbered(1)).unwrap()["askId"].clone();
-    let tab = || EventsRequest { session: Some("tab".into()), ..events(person(), 2) };
-    let (older, newer) = (rig.connect_feed(tab()).unwrap(), rig.connect_feed(tab()).unwrap());
+    let foreign =
+        rig.check_as(signed_in("bea", Level::Agent), numbered(1)).unwrap()["askId"].clone();
+    let tab = || EventSocketRequest { session: Some("tab".into()), ..events(person(), 2) };
+    let (older, newer) = (rig.connect_events(tab()).unwrap(), rig.connect_events(tab()).unwrap());
     assert_eq!(older.closed.get(), Some(1000));
-    assert_eq!(rig.call(agent(), Command::Panes).unwrap()["items"][0]["session"], "tab");
+    assert_eq!(rig.call(agent(), ListPanes {}).unwrap()["items"][0]["session"], "tab");
     newer.drain();
 
-    let show = |pass, id: &Value| {
+    let show = |authorization, id: &Value| {
         let command = typed(json!({ "type": "show", "askIds": [id] }));
-        rig.answer(Call::Gated(pass, Command::Pane { session: None, command }))
+        rig.answer(Call::gated(authorization, &CommandPane { session: None, command })?)
     };
     refused(show(agent(), &foreign), Code::NotFound, text(&foreign));
     refused(
-        show(pass("bea", Level::Agent), &foreign),
+        show(signed_in("bea", Level::Agent), &foreign),
         Code::PaneNotFound,
         "Give the person a link",
     );
-    let Ok(Answer::Pane(wait)) = show(agent(), &json!(own)) else { panic!() };
+    let Ok(ReplyBody::AwaitingPane(wait)) = show(agent(), &json!(own)) else { panic!() };
     let frame = newer.drain().remove(0);
     assert_eq!((&frame["id"], &frame["by"]), (&json!(wait.command_id), &json!("ada")));
 
@@ -160,8 +170,8 @@ fn a_pane_takes_its_own_persons_commands_and_hides_other_peoples_asks() {
         "type": "reply", "id": frame["id"], "ok": true,
         "askId": foreign, "askIds": [own, foreign], "text": "Bea's words",
     });
-    let Some(Notice::PaneReplied { reply, .. }) = rig.send(&newer, &said) else { panic!() };
+    let Some(PaneNotice::Replied { reply, .. }) = rig.send(&newer, &said) else { panic!() };
     let seen = rig.space.borrow().pane_replied(START, wait, reply).unwrap().reply;
     assert_eq!((seen.ask_id, seen.text, seen.ask_ids), (None, None, Some(vec![own])));
-    assert!(matches!(rig.cut(&newer), Some(Notice::PaneGone { .. })));
+    assert!(matches!(rig.cut(&newer), Some(PaneNotice::Gone { .. })));
 }

@@ -19,7 +19,7 @@ fn the_rate_limit_slides_counts_one_actor_and_spares_a_rejoin() {
     let problem = rig.try_check(numbered(3)).unwrap_err();
     assert_eq!((problem.code, problem.retry_after), (Code::RateLimited, Some(30)));
     rig.open(numbered(0));
-    rig.check_as(pass("bea", Level::Agent), numbered(3)).unwrap();
+    rig.check_as(signed_in("bea", Level::Agent), numbered(3)).unwrap();
     rig.jump(30 * SECOND_MS);
     rig.open(numbered(3));
     refused(rig.try_check(numbered(4)), Code::RateLimited, "10 s");
@@ -91,4 +91,51 @@ fn a_thread_of_two_thousand_entries_takes_only_a_reply_that_closes_it() {
     assert_eq!(answers(THREAD_ENTRIES_MAX - 3).unwrap()["turn"], THREAD_ENTRIES_MAX);
     refused(rig.reply_at(&id, None, why()), Code::ReplyInvalid, "full");
     assert_eq!(rig.reply(&id, dismissed())["status"], "closed");
+}
+
+#[test]
+fn a_briefing_whose_thread_fills_on_the_agents_turn_can_be_resolved_and_the_agent_is_told_why() {
+    let rig = Rig::new();
+    let id = rig.open(briefing(json!({})));
+    let answer = |bytes| {
+        rig.try_check(point_answers(
+            &id,
+            None,
+            json!([{ "point": "1", "answer": "x".repeat(bytes) }]),
+        ))
+    };
+    let full = (0..).find_map(|round| {
+        rig.reply(&id, responded(json!([{ "point": "1", "text": format!("Why {round}?") }])));
+        rig.check(collect(&[&id]));
+        answer(200_000 + round).err()
+    });
+    refused(full.map_or(Ok(()), Err), Code::ContentInvalid, "full");
+    let all = ["1", "2", "3"].map(|point| json!({ "point": point, "resolved": true }));
+    assert_eq!(rig.reply(&id, responded(json!(all)))["status"], "closed");
+    let result = rig.check(collect(&[&id]));
+    assert_eq!(result["status"], "closed");
+    assert!(text(&result["text"]).contains("during your turn"), "{}", result["text"]);
+}
+
+#[test]
+fn a_runaway_token_stops_only_itself() {
+    let rig = allowing(10);
+    let [runaway, other] = ["a", "b"].map(|name| stored(&rig.mint(name, Level::Agent)));
+    let opened = (0..50).filter(|&number| rig.check_as(runaway.clone(), numbered(number)).is_ok());
+    assert_eq!(opened.count(), 10);
+    rig.check_as(other, numbered(100)).unwrap();
+    rig.open(numbered(101));
+}
+
+#[test]
+fn a_runaway_agent_does_not_stop_those_that_share_its_token() {
+    let rig = allowing(10);
+    let from = |agent: &str, number: usize| {
+        rig.try_check(question(json!({ "agent": agent, "question": number.to_string() })))
+    };
+    assert_eq!((0..50).filter(|&number| from("loop", number).is_ok()).count(), 10);
+    from("careful", 0).unwrap();
+    refused(from("loop", 99), Code::RateLimited, "");
+    let renamed = (0..50).filter(|&number| from(&format!("loop {number}"), number).is_ok());
+    assert_eq!(renamed.count(), 9, "new names are no way round the limit");
 }

@@ -5,7 +5,10 @@
 mod support;
 
 mod access;
-mod feeds;
+mod channels;
+mod event_sockets;
+mod full_disk;
+mod jobs;
 mod limits;
 mod openings;
 mod reading;
@@ -14,4 +17,5 @@ mod simulation;
 mod tasks;
 mod transfer;
 mod uploads;
+mod waiting_call;
 mod waits;

@@ -16,14 +16,14 @@ fn a_repeat_joins_the_ask_of_the_same_person_client_token_and_agent() {
     assert!(feed.drain().is_empty());
 
     let token = rig.mint("ci", Level::Agent);
-    for (pass, client, more) in [
+    for (authorization, client, more) in [
         (agent(), "gemini", json!({})),
-        (pass("bea", Level::Agent), "codex", json!({})),
+        (signed_in("bea", Level::Agent), "codex", json!({})),
         (stored(&token), "codex", json!({})),
         (agent(), "codex", json!({ "agent": "second" })),
         (agent(), "codex", json!({ "project": "blog" })),
     ] {
-        rig.check_as(pass, from_client(question(more), client, "1")).unwrap();
+        rig.check_as(authorization, from_client(question(more), client, "1")).unwrap();
     }
     assert_eq!(rig.rows("asks"), 6);
 }
@@ -40,7 +40,7 @@ fn a_repeat_is_a_new_ask_only_once_the_reply_is_delivered() {
 }
 
 #[test]
-fn the_window_is_an_hour_from_the_last_wait_and_then_the_twin_supersedes() {
+fn the_window_is_an_hour_from_the_last_wait_and_then_a_repeat_supersedes() {
     let rig = Rig::new();
     let id = rig.open(asked());
     for _ in 0..2 {
@@ -48,20 +48,20 @@ fn the_window_is_an_hour_from_the_last_wait_and_then_the_twin_supersedes() {
         assert_eq!(rig.open(asked()), id);
     }
     rig.elapse(HOUR_MS + SECOND_MS);
-    let twin = rig.open(asked());
-    assert_eq!(ids(&rig.get(Command::Snapshot)["open"]), [&twin]);
+    let earlier = rig.open(asked());
+    assert_eq!(ids(&rig.get(ReadSnapshot {})["open"]), [&earlier]);
     let old = rig.check(collect(&[&id]));
-    assert_eq!((&old["state"], &old["supersededBy"]), (&json!("superseded"), &json!(twin)));
+    assert_eq!((&old["state"], &old["supersededBy"]), (&json!("superseded"), &json!(earlier)));
 }
 
 #[test]
 fn a_long_wait_keeps_its_ask_inside_the_window_however_it_ends() {
-    type End = fn(&Rig, Waiter);
+    type End = fn(&Rig, OpenCall);
     let ends: [End; 4] = [
         |_, _still_attached| {},
         |_, call| call.cut(),
         |rig, call| {
-            rig.send(&call.socket, &Message::Touch);
+            rig.send(&call.socket, &WorkerMessage::Touch);
             rig.restart();
         },
         |rig, mut call| {
@@ -94,7 +94,10 @@ fn a_key_is_the_same_ask_for_good_and_never_other_content() {
 
     refused(rig.try_check(keyed(json!({ "title": "Drop it" }))), Code::KeyReused, &id);
     assert_ne!(rig.open(keyed(json!({ "project": "blog" }))), id);
-    assert_ne!(rig.check_as(pass("bea", Level::Agent), keyed(json!({}))).unwrap()["askId"], id);
+    assert_ne!(
+        rig.check_as(signed_in("bea", Level::Agent), keyed(json!({}))).unwrap()["askId"],
+        id
+    );
 }
 
 #[test]
@@ -103,9 +106,13 @@ fn a_revision_supersedes_only_its_own_raisers_open_review() {
     let mut first = rig.block(review(json!({})));
     let id = first.id();
     let revision = || review(json!({ "revises": id }));
-    rig.check_as(pass("bea", Level::Admin), revision()).unwrap();
+    rig.check_as(signed_in("bea", Level::Admin), revision()).unwrap();
     assert_eq!(rig.read(&id)["status"], "awaiting_human");
-    refused(rig.check_as(pass("cy", Level::Agent), revision()), Code::ContentInvalid, "revises");
+    refused(
+        rig.check_as(signed_in("cy", Level::Agent), revision()),
+        Code::ContentInvalid,
+        "revises",
+    );
 
     let second = rig.open(revision());
     assert_eq!(first.finish().unwrap()["supersededBy"], second);
@@ -168,7 +175,7 @@ fn two_asks_that_expire_together_reach_one_call_one_at_a_time() {
 fn an_idle_space_sets_no_alarm() {
     let rig = Rig::new();
     let (_feed, mut call) = (rig.watch(2), rig.block(asked()));
-    rig.get(Command::EventTicket);
+    rig.get(CreateEventTicket {});
     assert_eq!(rig.native.alarm.get(), None);
     rig.reply(&call.id(), red());
     call.finish().unwrap();

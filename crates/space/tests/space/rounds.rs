@@ -34,7 +34,7 @@ fn speed(id: &str) -> Action {
 }
 
 fn abandon(rig: &Rig, id: &str, turn: u32) -> Result<Value> {
-    rig.call(person(), Command::Close { id: id.into(), turn: Some(turn), note: None })
+    rig.call(person(), AbandonAsk { id: id.into(), turn: Some(turn), note: None })
 }
 
 #[test]
@@ -110,8 +110,8 @@ fn a_reply_with_a_turn_is_safe_to_send_again_but_only_by_its_author() {
 
     rig.reply_at(&id, Some(2), approved()).unwrap();
     rig.reply_at(&id, Some(2), approved()).unwrap();
-    let same = Command::Reply { id: id.clone(), turn: Some(2), reply: typed(approved()) };
-    refused(rig.call(pass("bea", Level::Edit), same), Code::AskClosed, "");
+    let same = SendReply { id: id.clone(), turn: Some(2), reply: typed(approved()) };
+    refused(rig.call(signed_in("bea", Level::Edit), same), Code::AskClosed, "");
     refused(rig.reply_at(&id, None, approved()), Code::AskClosed, "");
     assert_eq!(rig.rows("entries"), 3);
 }
@@ -133,17 +133,14 @@ fn a_draft_is_one_persons_and_goes_with_their_reply_but_not_with_a_close() {
     let rig = Rig::new();
     let [replied, withdrawn] = [1, 2].map(|number| rig.open(numbered(number)));
     let save = |id: &str, words: &str| {
-        rig.call(
-            person(),
-            Command::SaveDraft { id: id.into(), draft: to_raw_value(words).unwrap() },
-        )
+        rig.call(person(), SaveDraft { id: id.into(), draft: to_raw_value(words).unwrap() })
     };
-    let draft = |pass, id: &str| rig.call(pass, Command::Draft { id: id.into() });
+    let draft = |authorization, id: &str| rig.call(authorization, ReadDraft { id: id.into() });
     for (id, words) in [(&replied, "Red"), (&withdrawn, "Red"), (&withdrawn, "Blue")] {
         save(id, words).unwrap();
     }
     refused(save(&withdrawn, &"x".repeat(300_000)), Code::ContentInvalid, "too large");
-    refused(draft(pass("bea", Level::Edit), &replied), Code::NotFound, "draft");
+    refused(draft(signed_in("bea", Level::Edit), &replied), Code::NotFound, "draft");
     rig.reply(&replied, red());
     rig.check(withdraw(&withdrawn));
     refused(draft(person(), &replied), Code::NotFound, "draft");

@@ -5,7 +5,7 @@ use loopback_space::{Result, TaskPhase, TaskState};
 use super::support::*;
 
 fn try_poll(rig: &Rig, id: &str, turn: u32) -> Result<TaskState> {
-    let poll = Command::PollTask { ask_id: id.into(), turn, poll_ms: [2000, 10_000, 30_000] };
+    let poll = PollTask { ask_id: id.into(), turn, poll_ms: [2000, 10_000, 30_000] };
     rig.call(agent(), poll).map(typed)
 }
 
@@ -15,8 +15,8 @@ fn poll(rig: &Rig, id: &str, turn: u32) -> TaskPhase {
 
 /// The ask and turn of the task that a call is given.
 fn task(rig: &Rig, action: Action) -> (String, u32) {
-    match rig.task(action).event() {
-        Event::Accepted(accepted) => accepted.following.asks[0].clone(),
+    match rig.task(action).last_message() {
+        SpaceMessage::Accepted(accepted) => accepted.awaited.asks[0].clone(),
         other => panic!("{other:?} is no task"),
     }
 }
@@ -61,7 +61,7 @@ fn a_poll_rewrites_the_wait_stamp_only_once_it_is_a_minute_old() {
 }
 
 #[test]
-fn following_survives_hibernation_and_lapses_by_the_alarm() {
+fn polling_survives_hibernation_and_lapses_by_the_alarm() {
     let rig = Rig::new();
     let (id, _) = task(&rig, question(json!({})));
     poll(&rig, &id, 0);
@@ -69,7 +69,7 @@ fn following_survives_hibernation_and_lapses_by_the_alarm() {
     rig.hibernate();
     rig.elapse(12 * SECOND_MS - 1);
     assert_eq!((&rig.read(&id)["waiting"], feed.drain().len()), (&json!(true), 0));
-    assert_eq!(rig.get(Command::Activity), json!({ "pages": 1, "waits": 1 }));
+    assert_eq!(rig.get(ReadActivity {}), json!({ "pages": 1, "waits": 1 }));
     rig.elapse(1);
     let frame = feed.drain().remove(0);
     assert_eq!((&frame["type"], &frame["ask"]["waiting"]), (&json!("ask.updated"), &json!(false)));
@@ -96,7 +96,7 @@ fn each_round_is_a_task_of_its_own() {
 fn cancelling_a_task_leaves_the_ask_open_and_a_later_reply_still_completes_it() {
     let rig = Rig::new();
     let (id, _) = task(&rig, question(json!({})));
-    let cancel = || rig.call(agent(), Command::CancelTask { ask_id: id.clone(), turn: 0 }).unwrap();
+    let cancel = || rig.call(agent(), CancelTask { ask_id: id.clone(), turn: 0 }).unwrap();
     poll(&rig, &id, 0);
     cancel();
     assert!(matches!(poll(&rig, &id, 0), TaskPhase::Cancelled));
@@ -128,4 +128,15 @@ fn a_new_task_on_a_keyed_ask_says_that_its_decision_is_an_earlier_one() {
     poll(&rig, &id, 0);
     task(&rig, ask());
     assert!(matches!(poll(&rig, &id, 0), TaskPhase::Completed(report) if report.redelivered));
+}
+
+#[test]
+fn checking_that_a_task_exists_delivers_nothing() {
+    let rig = Rig::new();
+    let (id, _) = task(&rig, question(json!({})));
+    rig.reply(&id, red());
+    rig.call(agent(), CheckTask { ask_id: id.clone(), turn: 0 }).unwrap();
+    refused(rig.call(agent(), CheckTask { ask_id: id.clone(), turn: 7 }), Code::NotFound, &id);
+    assert!(rig.read(&id)["thread"][0]["deliveredAt"].is_null());
+    assert!(matches!(poll(&rig, &id, 0), TaskPhase::Completed(report) if !report.redelivered));
 }

@@ -1,7 +1,7 @@
 //! Export, import, deletion, retention and erasure.
 
 use loopback_protocol::{ImageType, limits::EXPORT_PAGE_BYTES_MAX};
-use loopback_space::{Answer, Call, Result, UngatedCommand};
+use loopback_space::{ExportPage, Result};
 use serde_json::value::to_raw_value;
 
 use super::support::*;
@@ -12,8 +12,7 @@ const TABLES_OF_ASKS: [&str; 7] =
 fn export(rig: &Rig) -> Vec<String> {
     let (mut pages, mut after) = (Vec::new(), None);
     loop {
-        let answer = rig.answer(Call::Gated(person(), Command::Export { after }));
-        let Ok(Answer::ExportPage { lines, next }) = answer else { panic!("{answer:?}") };
+        let ExportPage { lines, next } = typed(rig.get(Export { after }));
         assert!(lines.starts_with("{\"type\":\"header\"") && lines.len() <= EXPORT_PAGE_BYTES_MAX);
         pages.push(lines);
         if next.is_none() {
@@ -24,7 +23,7 @@ fn export(rig: &Rig) -> Vec<String> {
 }
 
 fn import(rig: &Rig, lines: &str) -> Result<Value> {
-    rig.call(person(), Command::Import { first_line: 1, lines: lines.into() })
+    rig.call(person(), Import { first_line: 1, lines: lines.into() })
 }
 
 fn other_space() -> Rig {
@@ -36,9 +35,9 @@ fn used_review(rig: &Rig) -> (String, String) {
     let picture = rig.upload(agent(), false);
     let id = rig.open(review(json!({ "content": image(&picture), "key": picture })));
     rig.reply(&id, approved());
-    rig.get(Command::PollTask { ask_id: id.clone(), turn: 0, poll_ms: [1; 3] });
-    rig.get(Command::SaveDraft { id: id.clone(), draft: to_raw_value("Later").unwrap() });
-    rig.get(Command::History(typed(json!({ "q": "ship" }))));
+    rig.get(PollTask { ask_id: id.clone(), turn: 0, poll_ms: [1; 3] });
+    rig.get(SaveDraft { id: id.clone(), draft: to_raw_value("Later").unwrap() });
+    rig.get(ReadHistory { query: typed(json!({ "q": "ship" })) });
     assert!(TABLES_OF_ASKS.iter().all(|table| rig.rows(table) > 0));
     (id, picture)
 }
@@ -49,10 +48,11 @@ fn an_ask_that_is_deleted_and_imported_as_it_once_was_is_not_found_by_its_later_
     let id = rig.open(review(json!({})));
     let earlier = export(&rig).concat();
     rig.reply(&id, json!({ "outcome": "approved", "note": "Splendid" }));
-    rig.get(Command::DeleteAsk { id });
+    rig.get(DeleteAsk { id });
     import(&rig, &earlier).unwrap();
     let found = |words: &str| {
-        ids(&rig.call(person(), Command::ListAsks(typed(json!({ "query": words })))).unwrap()).len()
+        ids(&rig.call(person(), ListAsks { query: typed(json!({ "query": words })) }).unwrap())
+            .len()
     };
     assert_eq!((found("plan"), found("splendid")), (1, 0));
 }
@@ -71,28 +71,85 @@ fn an_export_imports_to_the_same_export() {
     let lines = export(&from).concat();
     assert!(!lines.contains(text(&token["id"])));
     assert_eq!(import(&to, &lines).unwrap(), json!({ "imported": 3, "skipped": 0 }));
-    let put = || Command::ImportFile { id: picture.clone(), content_type: ImageType::Png };
+    let put = || ImportFile { id: picture.clone(), content_type: ImageType::Png, size: 70 };
     assert!(to.get(put()).is_null());
-    to.ungated(UngatedCommand::StoreUpload { id: picture.clone(), size: 70 }).unwrap();
+    to.ungated(StoreUpload { id: picture.clone(), size: 70 }).unwrap();
     assert_eq!(to.get(put())["size"], 70);
     assert_eq!(export(&to).concat(), lines);
     assert_eq!(import(&to, &lines).unwrap(), json!({ "imported": 0, "skipped": 3 }));
 
-    assert_eq!(ids(&to.get(Command::ListAsks(typed(json!({ "query": "東京" }))))), [&briefed]);
+    assert_eq!(ids(&to.get(ListAsks { query: typed(json!({ "query": "東京" })) })), [&briefed]);
     to.elapse(2 * DAY_MS);
     assert_eq!(to.read(&briefed)["closedReason"], "expired");
     assert!(to.deleted_files.borrow().is_empty());
 }
 
+/// The export as the first release wrote it.
+fn as_version_one(lines: &str) -> String {
+    let downgrade = |line: &str| {
+        let mut line: Value = serde_json::from_str(line).unwrap();
+        line.as_object_mut().unwrap().remove("state");
+        line.get_mut("version").into_iter().for_each(|version| *version = json!(1));
+        line.to_string() + "\n"
+    };
+    lines.lines().map(downgrade).collect()
+}
+
 #[test]
-fn an_imported_approval_approves_nothing_new() {
+fn an_approval_imported_from_version_one_approves_nothing_new() {
     let (from, to) = (Rig::new(), other_space());
     let ask = || review(json!({ "key": "deploy" }));
     let id = from.open(ask());
     from.reply(&id, approved());
-    import(&to, &export(&from).concat()).unwrap();
+    import(&to, &as_version_one(&export(&from).concat())).unwrap();
     assert_eq!(to.check(ask())["state"], "pending");
     assert_eq!(to.check(collect(&[&id]))["redelivered"], true);
+}
+
+#[test]
+fn a_repeated_call_joins_its_ask_after_a_move() {
+    let (from, to) = (Rig::new(), other_space());
+    let keyed = || review(json!({ "key": "deploy" }));
+    let token = |rig: &Rig| stored(&rig.mint("ci", Level::Agent));
+    let open = [from.open(keyed()), from.open(numbered(1))];
+    let by_token = from.check_as(token(&from), numbered(2)).unwrap()["askId"].clone();
+    import(&to, &export(&from).concat()).unwrap();
+    assert_eq!([to.open(keyed()), to.open(numbered(1))], open);
+    assert_eq!(to.check_as(token(&to), numbered(2)).unwrap()["askId"], by_token);
+    assert_eq!(to.rows("asks"), 3);
+    let changed = review(json!({ "key": "deploy", "title": "Another" }));
+    assert_eq!(to.try_check(changed.clone()).unwrap_err(), from.try_check(changed).unwrap_err());
+}
+
+#[test]
+fn a_move_keeps_how_far_each_answer_was_delivered() {
+    let (from, to) = (Rig::new(), other_space());
+    let [uncollected, collected] = [1, 2].map(|number| from.open(numbered(number)));
+    let mut unconfirmed = from.block(numbered(3));
+    for id in [&uncollected, &collected, &unconfirmed.id()] {
+        from.reply(id, red());
+    }
+    from.check(collect(&[&collected]));
+    unconfirmed.cut();
+    import(&to, &export(&from).concat()).unwrap();
+    let repeat = |number| {
+        let result = to.check(numbered(number));
+        (result["state"].clone(), result["redelivered"].clone())
+    };
+    assert_eq!(repeat(1), (json!("replied"), Value::Null));
+    assert_eq!(repeat(2), (json!("pending"), Value::Null));
+    assert_eq!(repeat(3), (json!("replied"), json!(true)));
+}
+
+#[test]
+fn an_imported_decision_does_not_answer_the_ask_that_is_open_here() {
+    let (from, to) = (Rig::new(), other_space());
+    let ask = || review(json!({ "key": "deploy" }));
+    from.reply(&from.open(ask()), approved());
+    let open = to.open(ask());
+    import(&to, &export(&from).concat()).unwrap();
+    let result = to.check(ask());
+    assert_eq!((&result["askId"], &result["state"]), (&json!(open), &json!("pending")));
 }
 
 #[test]
@@ -102,7 +159,7 @@ fn large_asks_are_exported_over_pages_that_each_import() {
         from.open(question(json!({ "context": number.to_string().repeat(250_000) })));
     }
     let pages = export(&from);
-    assert_eq!(pages.len(), 2);
+    assert_eq!(pages.len(), 5);
     pages.iter().for_each(|page| drop(import(&to, page).unwrap()));
     assert_eq!(export(&to), pages);
 }
@@ -115,7 +172,7 @@ fn a_bad_line_is_named_and_nothing_of_its_batch_is_kept() {
     let lines = export(&from).concat();
     for (damaged, mention) in [
         (lines.replace("\"closed\"", "\"awaiting_human\""), "Line 3"),
-        (lines.replace("\"version\":1", "\"version\":2"), "Line 1"),
+        (lines.replace("\"version\":2", "\"version\":3"), "Line 1"),
         (format!("{lines}\n{{\"type\":\"ask\""), "Line 5"),
     ] {
         refused(import(&to, &damaged), Code::ImportInvalid, mention);
@@ -141,13 +198,13 @@ fn deleting_a_closed_ask_leaves_nothing_of_it() {
     let rig = Rig::new();
     let (id, picture) = used_review(&rig);
     let feed = rig.watch(2);
-    rig.get(Command::DeleteAsk { id });
+    rig.get(DeleteAsk { id });
     rig.elapse(0);
     assert_eq!(TABLES_OF_ASKS.map(|table| rig.rows(table)), [0; 7]);
     assert_eq!((feed.closed.get(), rig.deleted_files.take()), (Some(1012), vec![picture]));
 
     let open = rig.open(question(json!({})));
-    refused(rig.call(person(), Command::DeleteAsk { id: open }), Code::AskOpen, "open");
+    refused(rig.call(person(), DeleteAsk { id: open }), Code::AskOpen, "open");
 }
 
 #[test]
@@ -161,7 +218,7 @@ fn retention_deletes_closed_asks_once_they_are_old_and_never_open_ones() {
     rig.elapse(4 * DAY_MS - 1);
     assert_eq!(rig.rows("asks"), 3);
     rig.elapse(HOUR_MS + 1);
-    assert_eq!(ids(&rig.get(Command::Snapshot)["recent"]), [&younger]);
+    assert_eq!(ids(&rig.get(ReadSnapshot {})["recent"]), [&younger]);
     assert_eq!(rig.deleted_files.take(), [picture]);
     rig.elapse(30 * DAY_MS);
     assert_eq!((rig.rows("asks"), rig.native.alarm.get()), (1, None));
@@ -173,7 +230,7 @@ fn erasing_leaves_a_usable_space_with_only_its_tokens() {
     let rig = Rig::new();
     let ((_, picture), token) = (used_review(&rig), rig.mint("ci", Level::Agent));
     let (call, feeds) = (rig.block(question(json!({}))), [rig.watch(1), rig.watch(2)]);
-    let erase = |confirm: &str| rig.call(person(), Command::Erase { confirm: confirm.into() });
+    let erase = |confirm: &str| rig.call(person(), Erase { confirm: confirm.into() });
     refused(erase("other"), Code::RequestInvalid, "confirm");
     erase(SPACE).unwrap();
     erase(SPACE).unwrap();
@@ -185,7 +242,7 @@ fn erasing_leaves_a_usable_space_with_only_its_tokens() {
 
     rig.restart();
     rig.check_as(stored(&token), numbered(1)).unwrap();
-    let found = |query| ids(&rig.get(Command::ListAsks(typed(json!({ "query": query }))))).len();
+    let found = |query| ids(&rig.get(ListAsks { query: typed(json!({ "query": query })) })).len();
     assert_eq!((found("question"), found("ship")), (1, 0));
 }
 

@@ -1,12 +1,14 @@
 //! Upload tickets, who may read an image, and when it is deleted.
 
-use loopback_protocol::{AnswerFollowUp, ImageType};
+use loopback_domain::secret_hash;
+use loopback_protocol::{AnswerFollowUp, ImageType, limits::IMAGE_BYTES_MAX};
+use loopback_space::{Authorization, Result};
 use serde_json::value::to_raw_value;
 
 use super::support::*;
 
-fn file(id: &str) -> Command {
-    Command::File { id: id.into() }
+fn file(id: &str) -> FindFile {
+    FindFile { id: id.into() }
 }
 
 #[test]
@@ -49,7 +51,7 @@ fn only_a_fully_stored_image_can_be_shown_or_read() {
 #[test]
 fn an_agent_reads_only_what_its_actor_uploaded_or_its_asks_show() {
     let rig = Rig::new();
-    let picture = rig.upload(pass("bea", Level::Edit), true);
+    let picture = rig.upload(signed_in("bea", Level::Edit), true);
     refused(rig.call(agent(), file(&picture)), Code::NotFound, "");
     let borrowed = review(json!({ "content": image(&picture) }));
     refused(rig.try_check(borrowed), Code::ContentInvalid, &picture);
@@ -58,7 +60,7 @@ fn an_agent_reads_only_what_its_actor_uploaded_or_its_asks_show() {
     rig.reply(&id, json!({ "outcome": "answered", "selected": [], "images": [picture] }));
     assert!(text(&rig.check(collect(&[&id]))["text"]).contains(&format!("/files/{picture}")));
     assert_eq!(rig.call(agent(), file(&picture)).unwrap()["size"], 70);
-    refused(rig.call(pass("cy", Level::Agent), file(&picture)), Code::NotFound, "");
+    refused(rig.call(signed_in("cy", Level::Agent), file(&picture)), Code::NotFound, "");
 }
 
 #[test]
@@ -73,17 +75,19 @@ fn an_upload_that_no_ask_shows_is_swept_after_a_day() {
     assert_eq!(rig.rows("uploads"), 3);
     rig.elapse(1);
     assert_eq!(*rig.deleted_files.borrow(), [unshown]);
-    assert_eq!((rig.rows("uploads"), rig.rows("trash"), rig.native.alarm.get()), (2, 0, None));
+    assert_eq!((rig.rows("uploads"), rig.rows("jobs"), rig.native.alarm.get()), (2, 0, None));
 }
 
 #[test]
-fn a_persons_upload_is_kept_while_they_have_a_draft() {
+fn a_persons_upload_is_kept_only_while_a_draft_names_it() {
     let rig = Rig::new();
     let (id, picture) = (rig.open(question(json!({}))), rig.upload(person(), true));
-    rig.get(Command::SaveDraft { id: id.clone(), draft: to_raw_value(&[&picture]).unwrap() });
+    rig.get(SaveDraft { id: id.clone(), draft: to_raw_value(&[&picture]).unwrap() });
+    let orphan = rig.upload(person(), true);
     rig.elapse(5 * DAY_MS);
+    assert_eq!(rig.deleted_files.take(), [orphan]);
     rig.get(file(&picture));
-    rig.get(Command::DropDraft { id });
+    rig.get(DropDraft { id });
     rig.elapse(DAY_MS);
     assert_eq!(*rig.deleted_files.borrow(), [picture]);
 }
@@ -95,7 +99,7 @@ fn a_file_goes_with_the_last_ask_that_shows_it() {
     let show = |title| rig.open(review(json!({ "title": title, "content": image(&picture) })));
     for (id, deleted) in [(show("One"), 0), (show("Two"), 1)] {
         rig.reply(&id, approved());
-        rig.get(Command::DeleteAsk { id });
+        rig.get(DeleteAsk { id });
         rig.elapse(0);
         assert_eq!(rig.deleted_files.borrow().len(), deleted);
     }
@@ -106,8 +110,61 @@ fn a_deletion_that_the_bucket_failed_comes_up_again() {
     let rig = Rig::new();
     let picture = rig.upload(agent(), false);
     rig.jump(DAY_MS);
-    assert_eq!(rig.space.borrow().take_trash(rig.now.get()).unwrap(), [picture.as_str()]);
+    assert_eq!(rig.space.borrow().take_file_deletions(rig.now.get()).unwrap().len(), 1);
     rig.restart();
     rig.elapse(HOUR_MS);
     assert_eq!(*rig.deleted_files.borrow(), [picture]);
+}
+
+#[test]
+fn a_draft_and_its_images_end_a_week_after_their_ask() {
+    let rig = Rig::new();
+    let (id, picture) = (rig.open(question(json!({}))), rig.upload(person(), true));
+    rig.get(SaveDraft { id: id.clone(), draft: to_raw_value(&[&picture]).unwrap() });
+    rig.check(withdraw(&id));
+    rig.elapse(7 * DAY_MS - 1);
+    assert_eq!(rig.get(ReadDraft { id: id.clone() }), json!([picture]));
+    rig.elapse(1);
+    refused(rig.call(person(), ReadDraft { id }), Code::NotFound, "draft");
+    rig.elapse(DAY_MS);
+    assert_eq!((rig.deleted_files.take(), rig.native.alarm.get()), (vec![picture], None));
+}
+
+/// Claims room for an image of the largest size, and gives its id.
+fn claim_largest(rig: &Rig, uploader: Authorization, by_person: bool) -> Result<String> {
+    let ticket = rig.call(uploader, CreateUpload { content_type: ImageType::Png, by_person })?;
+    let (hash, content_type) = (secret_hash(text(&ticket["secret"])), Some(ImageType::Png));
+    rig.ungated(ClaimUpload { hash, content_type, size: IMAGE_BYTES_MAX }).map(typed)
+}
+
+#[test]
+fn uploads_that_no_ask_shows_stop_at_256_mebibytes_even_when_sent_at_once() {
+    let rig = Rig::new();
+    let claimed: Vec<_> =
+        (0..100).map_while(|_| claim_largest(&rig, agent(), false).ok()).collect();
+    assert_eq!(claimed.len(), 25);
+    refused(claim_largest(&rig, agent(), false), Code::SpaceFull, "256 MiB");
+    claim_largest(&rig, person(), true).unwrap();
+    claim_largest(&rig, signed_in("bea", Level::Agent), false).unwrap();
+
+    rig.ungated(StoreUpload { id: claimed[0].clone(), size: IMAGE_BYTES_MAX }).unwrap();
+    rig.open(review(json!({ "content": image(&claimed[0]) })));
+    claim_largest(&rig, agent(), false).unwrap();
+}
+
+#[test]
+fn a_space_at_its_storage_limit_takes_answers_and_nothing_new() {
+    let rig = Rig::with(Settings { storage_bytes_max: Some(11 << 20), ..Settings::default() });
+    let picture = claim_largest(&rig, agent(), false).unwrap();
+    rig.ungated(StoreUpload { id: picture.clone(), size: IMAGE_BYTES_MAX }).unwrap();
+    let id = rig.open(review(json!({ "content": image(&picture) })));
+    refused(claim_largest(&rig, agent(), false), Code::SpaceFull, "11 MiB");
+    let large = |number: usize| question(json!({ "context": number.to_string().repeat(250_000) }));
+    let problem = (0..9).find_map(|number| rig.try_check(large(number)).err());
+    refused(problem.map_or(Ok(()), Err), Code::SpaceFull, "11 MiB");
+
+    rig.reply(&id, approved());
+    assert_eq!(rig.check(collect(&[&id]))["reply"], approved());
+    rig.get(DeleteAsk { id });
+    rig.open(large(9));
 }

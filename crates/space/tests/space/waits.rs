@@ -41,11 +41,11 @@ fn a_wait_outlives_hibernation() {
 fn a_wait_resumes_after_a_restart() {
     let rig = Rig::new();
     let mut call = rig.block(question(json!({})));
-    let Event::Accepted(accepted) = call.event().clone() else { panic!() };
+    let SpaceMessage::Accepted(accepted) = call.last_message().clone() else { panic!() };
     rig.restart();
     assert_eq!(rig.read(&call.id())["waiting"], false);
     rig.reply(&call.id(), red());
-    let result = rig.block(Action::Resume(accepted.following)).finish().unwrap();
+    let result = rig.block(Action::Resume(accepted.awaited)).finish().unwrap();
     assert_eq!(result["reply"], red());
     assert!(result["redelivered"].is_null());
 }
@@ -82,11 +82,11 @@ fn a_call_is_told_to_hold_on_while_another_has_the_result_in_hand() {
     let mut first = rig.block(review(json!({})));
     let id = first.id();
     rig.reply(&id, approved());
-    assert!(matches!(rig.block(review(json!({}))).event(), Event::Busy));
+    assert!(matches!(rig.block(review(json!({}))).last_message(), SpaceMessage::Busy));
 
-    let mut start = rig.start(Mode::Check, review(json!({})));
+    let mut start = rig.start(agent(), Mode::Check, review(json!({})));
     start.insist = true;
-    let insisted = rig.begin(agent(), start).finish().unwrap();
+    let insisted = rig.begin(start).finish().unwrap();
     assert_eq!(insisted["state"], "pending");
     assert_ne!(insisted["askId"], id);
 }
@@ -104,19 +104,19 @@ fn two_calls_on_one_ask_both_get_its_reply() {
 #[test]
 fn a_start_that_is_sent_again_changes_nothing() {
     let rig = Rig::new();
-    let opening = rig.start(Mode::Block, question(json!({})));
-    let id = rig.begin(agent(), opening.clone()).id();
+    let opening = rig.start(agent(), Mode::Block, question(json!({})));
+    let id = rig.begin(opening.clone()).id();
     rig.restart();
     rig.reply(&id, follow_up("Why?"));
-    let again = rig.begin(agent(), opening).finish().unwrap();
+    let again = rig.begin(opening).finish().unwrap();
     assert_eq!((&again["askId"], &again["reply"]), (&json!(id), &follow_up("Why?")));
     assert!(again["rejoined"].is_null());
 
-    let answer = rig.start(Mode::Block, follow_up_answer(&id, None, "Because."));
-    rig.begin(agent(), answer.clone()).cut();
+    let answer = rig.start(agent(), Mode::Block, follow_up_answer(&id, None, "Because."));
+    rig.begin(answer.clone()).cut();
     rig.reply(&id, follow_up("And?"));
     rig.check(collect(&[&id]));
-    assert_eq!(rig.begin(agent(), answer).finish().unwrap()["reply"], follow_up("And?"));
+    assert_eq!(rig.begin(answer).finish().unwrap()["reply"], follow_up("And?"));
     assert_eq!((rig.rows("asks"), rig.rows("entries")), (1, 3));
 }
 
@@ -125,11 +125,11 @@ fn a_cancellation_ends_its_callers_wait_and_not_the_ask() {
     let rig = Rig::new();
     let mut call = rig.block(question(json!({})));
     let id = call.id();
-    let cancel = || Command::CancelWait { key: CANCEL_KEY.into() };
-    rig.call(pass("bea", Level::Agent), cancel()).unwrap();
+    let cancel = || CancelWait { key: CANCEL_KEY.into() };
+    rig.call(signed_in("bea", Level::Agent), cancel()).unwrap();
     assert_eq!(rig.read(&id)["waiting"], true);
     rig.call(agent(), cancel()).unwrap();
-    assert!(matches!(call.event(), Event::Cancelled));
+    assert!(matches!(call.last_message(), SpaceMessage::Cancelled));
     let ask = rig.read(&id);
     assert_eq!((&ask["status"], &ask["waiting"]), (&json!("awaiting_human"), &json!(false)));
 }
@@ -140,8 +140,8 @@ fn a_cancellation_that_beats_the_confirmation_leaves_the_reply_undelivered() {
     let mut call = rig.block(question(json!({})));
     let id = call.id();
     rig.reply(&id, red());
-    rig.call(agent(), Command::CancelWait { key: CANCEL_KEY.into() }).unwrap();
-    rig.send(&call.socket, &Message::Confirm);
+    rig.call(agent(), CancelWait { key: CANCEL_KEY.into() }).unwrap();
+    rig.send(&call.socket, &WorkerMessage::Confirm);
     assert_eq!(rig.open(question(json!({}))), id);
 }
 
@@ -170,7 +170,7 @@ fn an_unknown_or_foreign_ask_cannot_be_waited_on() {
     let id = rig.open(question(json!({})));
     refused(rig.try_check(collect(&[&id, "nope"])), Code::NotFound, "nope");
     for action in [collect(&[&id]), withdraw(&id), follow_up_answer(&id, None, "Mine.")] {
-        refused(rig.check_as(pass("bea", Level::Agent), action), Code::NotFound, &id);
+        refused(rig.check_as(signed_in("bea", Level::Agent), action), Code::NotFound, &id);
     }
     assert_eq!(rig.read(&id)["status"], "awaiting_human");
 }

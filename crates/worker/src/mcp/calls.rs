@@ -9,7 +9,7 @@ use loopback_protocol::{
     limits::{CONTINUATION_ROUNDS_MAX, WAIT_ASKS_MAX},
     mcp::{Client, Request, RpcError, Session},
 };
-use loopback_space::wait::Following;
+use loopback_space::wait::AwaitedAsks;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -20,16 +20,17 @@ use super::{
 };
 use crate::{
     Result,
+    gated_request::GatedRequest,
     http::Stream,
-    tools::{self, Calling, Ending, Invocation, ToolCall, Waiter},
-    visit::Visit,
+    tools::{self, CallTransport, Ending, Invocation, StreamingCall, ToolCall},
 };
 
 /// A `requestState`. It is not signed: a call that carries one makes no move, and the space lets
 /// it wait only for what `wait_for_reply` could.
 #[derive(Serialize, Deserialize)]
 struct Continuation {
-    following: Following,
+    #[serde(rename = "following")]
+    awaited: AwaitedAsks,
     round: u32,
 }
 
@@ -41,7 +42,7 @@ impl Continuation {
     fn decode(state: &Value) -> Option<Self> {
         let continuation: Self =
             serde_json::from_slice(&URL_SAFE_NO_PAD.decode(state.as_str()?).ok()?).ok()?;
-        let Following { asks, listed, .. } = &continuation.following;
+        let AwaitedAsks { asks, listed, .. } = &continuation.awaited;
         let ids = asks.iter().map(|(id, _)| id).chain(listed.iter().flatten());
         let bounded = ids.clone().count() <= 2 * WAIT_ASKS_MAX
             && ids.map(String::len).all(|length| length <= 36);
@@ -50,15 +51,19 @@ impl Continuation {
 }
 
 pub struct BlockedCall {
-    visit: Rc<Visit>,
-    waiter: Box<Waiter>,
+    gated: Rc<GatedRequest>,
+    call: Box<StreamingCall>,
     to: Addressee,
     progress_token: Option<Value>,
     /// When time runs out, the client is told to call again as this round, in place of `pending`.
     next_round: Option<u32>,
 }
 
-pub async fn call_tool(visit: &Rc<Visit>, to: Addressee, mut request: Request) -> Result<Handled> {
+pub async fn call_tool(
+    gated: &Rc<GatedRequest>,
+    to: Addressee,
+    mut request: Request,
+) -> Result<Handled> {
     let name = request.params.get("name").and_then(Value::as_str).unwrap_or_default();
     let Some(tool) = Tool::named(name) else {
         return Ok(Handled::Error(
@@ -78,57 +83,50 @@ pub async fn call_tool(visit: &Rc<Visit>, to: Addressee, mut request: Request) -
         decoded => decoded.flatten(),
     };
     let round = continuation.as_ref().map_or(0, |continuation| continuation.round);
-    let client = client_of(visit, &request);
+    let client = client_of(gated, &request);
     let known_seconds =
         client.as_ref().and_then(|client| client.budget_seconds(request.progress_token.is_some()));
-    let calling = Calling {
+    let transport = CallTransport {
         client,
-        cancel_key: cancel_key(visit, &to.id).filter(|_| !request.modern),
+        cancel_key: cancel_key(gated, &to.id).filter(|_| !request.modern),
         budget_ms: known_seconds
-            .map_or(visit.edge.budgets().unknown_client_wait_ms, |seconds| seconds * 1000),
+            .map_or(gated.context.budgets().unknown_client_wait_ms, |seconds| seconds * 1000),
         takes_tasks: request.declares_tasks,
     };
-    visit.route.set(if continuation.is_some() { Route::WaitForReply } else { tool.twin() });
+    gated.route.set(if continuation.is_some() { Route::WaitForReply } else { tool.route() });
     let invocation = async {
-        check_need(visit, tool).await?;
+        check_need(gated, tool).await?;
         let call = match continuation {
-            Some(continuation) => ToolCall::resume(continuation.following),
+            Some(continuation) => ToolCall::resume(continuation.awaited),
             None => ToolCall::decode(tool, request.params.remove("arguments").unwrap_or_default())?,
         };
-        tools::invoke(visit, call, calling).await
+        tools::invoke(gated, call, transport).await
     };
     let result = match invocation.await {
-        Ok(Invocation::Done(output)) => to.complete(tool_result(visit, output).await),
-        Ok(Invocation::Waiting(waiter)) => match waiter.task() {
-            Some(accepted) => tasks::created(visit, &to, accepted),
-            None => {
-                let goes_round =
-                    request.modern && known_seconds.is_none() && round < CONTINUATION_ROUNDS_MAX;
-                let (visit, progress_token) = (Rc::clone(visit), request.progress_token);
-                let next_round = goes_round.then(|| round + 1);
-                return Ok(Handled::Blocked(Box::new(BlockedCall {
-                    visit,
-                    waiter,
-                    to,
-                    progress_token,
-                    next_round,
-                })));
-            }
-        },
+        Ok(Invocation::Done(output)) => to.complete(tool_result(gated, output).await),
+        Ok(Invocation::Task(accepted)) => tasks::created(gated, &to, &accepted),
+        Ok(Invocation::Streaming(call)) => {
+            let is_retried =
+                request.modern && known_seconds.is_none() && round < CONTINUATION_ROUNDS_MAX;
+            let (gated, progress_token) = (Rc::clone(gated), request.progress_token);
+            let next_round = is_retried.then(|| round + 1);
+            let blocked = BlockedCall { gated, call, to, progress_token, next_round };
+            return Ok(Handled::Blocked(Box::new(blocked)));
+        }
         // A client acts on these itself, by their HTTP status.
         Err(problem @ Problem { code: Code::Unauthorized | Code::Forbidden, .. }) => {
             return Err(problem);
         }
-        Err(problem) => to.complete(tool_error(visit, problem)),
+        Err(problem) => to.complete(tool_error(gated, problem)),
     };
     Ok(Handled::Messages(vec![result]))
 }
 
 /// Asks who is calling only if the tool needs more than `/mcp` itself does.
-async fn check_need(visit: &Visit, tool: Tool) -> Result<()> {
+async fn check_need(gated: &GatedRequest, tool: Tool) -> Result<()> {
     match tool.need() {
-        Need::OneOf(need) if !visit.pass.need.iter().all(|level| need.has(level)) => {
-            if visit.access().await?.levels.overlaps(need) {
+        Need::OneOf(need) if !gated.authorization.need.iter().all(|level| need.has(level)) => {
+            if gated.access().await?.levels.overlaps(need) {
                 Ok(())
             } else {
                 Err(Error::Forbidden(need).into())
@@ -138,8 +136,8 @@ async fn check_need(visit: &Visit, tool: Tool) -> Result<()> {
     }
 }
 
-fn client_of(visit: &Visit, request: &Request) -> Option<Client> {
-    let header = |name| visit.edge.request.header(name);
+fn client_of(gated: &GatedRequest, request: &Request) -> Option<Client> {
+    let header = |name| gated.context.request.header(name);
     let stated = if request.modern {
         request.client.clone()
     } else {
@@ -159,24 +157,24 @@ fn progress_notification(token: &Value, progress: u32) -> String {
 
 impl BlockedCall {
     pub async fn deliver(self: Box<Self>, stream: Rc<Stream>, framing: Framing) {
-        let Self { visit, waiter, to, progress_token, next_round } = *self;
-        let heartbeat = |count: u32| match (framing, &progress_token) {
+        let Self { gated, call, to, progress_token, next_round } = *self;
+        let keep_alive = |count: u32| match (framing, &progress_token) {
             (Framing::Json, _) => " ".into(),
             (Framing::Events, None) => ": waiting\n\n".into(),
             (Framing::Events, Some(token)) => framing.frame(&progress_notification(token, count)),
         };
         let encode = async |ending| {
             framing.frame(&match (ending, next_round) {
-                (Ending::Result { unfinished: Some(following), .. }, Some(round)) => to.result(
+                (Ending::Result { unfinished: Some(awaited), .. }, Some(round)) => to.result(
                     ResultType::InputRequired,
-                    json!({ "requestState": Continuation { following, round }.encode() }),
+                    json!({ "requestState": Continuation { awaited, round }.encode() }),
                 ),
                 (Ending::Result { output, .. }, _) => {
-                    to.complete(tool_result(&visit, output).await)
+                    to.complete(tool_result(&gated, output).await)
                 }
-                (Ending::Refused(problem), _) => to.complete(tool_error(&visit, problem)),
+                (Ending::Refused(problem), _) => to.complete(tool_error(&gated, problem)),
             })
         };
-        waiter.deliver(stream, heartbeat, encode).await;
+        call.deliver(stream, keep_alive, encode).await;
     }
 }

@@ -1,9 +1,9 @@
-//! Each method, by era.
+//! Each method, by protocol revision.
 
 use std::rc::Rc;
 
 use loopback_protocol::{
-    INSTRUCTIONS, TOOLS_JSON,
+    INSTRUCTIONS, Problem, TOOLS_JSON,
     mcp::{Client, LEGACY, Request, RpcError, Session, TASKS_EXTENSION, supported_versions},
 };
 use serde::Serialize;
@@ -11,10 +11,10 @@ use serde_json::{Value, json, value::RawValue};
 
 use super::{
     Handled, calls,
-    results::{Addressee, EmptyResult, SERVER_INFO, raw_json},
+    results::{Addressee, EmptyResult, SERVER_INFO},
     tasks,
 };
-use crate::{Result, runtime::bindings::random_uuid, visit::Visit};
+use crate::{Result, gated_request::GatedRequest, runtime::bindings::random_uuid};
 
 /// What we offer changes only with a release, and is the same for everyone.
 const CACHE_TTL_MS: u32 = 300_000;
@@ -40,12 +40,12 @@ struct ToolList {
     tools: Box<RawValue>,
 }
 
-pub async fn dispatch(visit: &Rc<Visit>, request: Request) -> Result<Handled> {
+pub async fn dispatch(gated: &Rc<GatedRequest>, request: Request) -> Result<Handled> {
     let to = Addressee { id: request.id.clone(), modern: request.modern };
     let response = match (request.method.as_str(), request.modern) {
-        ("tools/call", _) => return calls::call_tool(visit, to, request).await,
+        ("tools/call", _) => return calls::call_tool(gated, to, request).await,
         ("tasks/get" | "tasks/update" | "tasks/cancel", true) => {
-            return tasks::serve(visit, to, &request).await;
+            return tasks::serve(gated, to, &request).await;
         }
         ("initialize", false) => return Ok(initialize(&to, &request)),
         ("subscriptions/listen", true) => return Ok(decline_subscription(&to)),
@@ -66,7 +66,8 @@ pub async fn dispatch(visit: &Rc<Visit>, request: Request) -> Result<Handled> {
 
 fn tool_list() -> Result<ToolList> {
     // The stored list is indented, and an event's data must be one line.
-    Ok(ToolList { tools: raw_json(TOOLS_JSON.lines().map(str::trim_start).collect())? })
+    let one_line = TOOLS_JSON.lines().map(str::trim_start).collect();
+    Ok(ToolList { tools: RawValue::from_string(one_line).map_err(Problem::defect)? })
 }
 
 fn capabilities() -> Value {

@@ -12,14 +12,14 @@ use loopback_protocol::{
     Code, Problem,
     mcp::{self, Body, Message, RpcError},
 };
-use loopback_space::Command;
+use loopback_space::commands::CancelWait;
 use serde_json::Value;
 
 use crate::{
     Result,
+    gated_request::GatedRequest,
     http::{JSON, Outgoing, acceptance},
     rest::wrong_method,
-    visit::Visit,
 };
 use calls::BlockedCall;
 
@@ -66,10 +66,10 @@ impl Framing {
     }
 }
 
-pub async fn serve(visit: &Rc<Visit>) -> Result<Outgoing> {
-    let request = &visit.edge.request;
+pub async fn serve(gated: &Rc<GatedRequest>) -> Result<Outgoing> {
+    let request = &gated.context.request;
     if request.method() != "POST" {
-        return Ok(wrong_method(&visit.edge, "POST"));
+        return Ok(wrong_method(&gated.context, "POST"));
     }
     let accept = request.header("accept");
     let framing = match [EVENT_STREAM, JSON]
@@ -91,12 +91,12 @@ pub async fn serve(visit: &Rc<Visit>) -> Result<Outgoing> {
     };
     let body = mcp::parse(&request.bytes().await?, &headers);
     match body {
-        Body::Single(message) => respond(visit, handle(visit, message).await?, framing),
+        Body::Single(message) => respond(gated, handle(gated, message).await?, framing),
         Body::Batch(_) if framing == Framing::Json => Err(Problem::new(
             Code::NotAcceptable,
             format!("A batch needs `Accept` to allow {EVENT_STREAM}."),
         )),
-        Body::Batch(messages) => serve_batch(visit, messages).await,
+        Body::Batch(messages) => serve_batch(gated, messages).await,
     }
 }
 
@@ -107,14 +107,14 @@ pub fn rate_limited(problem: Problem) -> Outgoing {
     response.with("retry-after", problem.retry_after.unwrap_or(1).to_string())
 }
 
-async fn handle(visit: &Rc<Visit>, message: Message) -> Result<Handled> {
+async fn handle(gated: &Rc<GatedRequest>, message: Message) -> Result<Handled> {
     match message {
-        Message::Request(request) => methods::dispatch(visit, request).await,
+        Message::Request(request) => methods::dispatch(gated, request).await,
         Message::Invalid(id, error) => Ok(Handled::Error(id, error)),
         Message::Ignored => Ok(Handled::Nothing),
         Message::Cancelled(id) => {
-            if let Some(key) = cancel_key(visit, &id) {
-                visit.call(Command::CancelWait { key }).await?;
+            if let Some(key) = cancel_key(gated, &id) {
+                gated.call(&CancelWait { key }).await?;
             }
             Ok(Handled::Nothing)
         }
@@ -122,14 +122,14 @@ async fn handle(visit: &Rc<Visit>, message: Message) -> Result<Handled> {
 }
 
 /// Request ids restart in every client, so only together with a session does one name a call.
-fn cancel_key(visit: &Visit, id: &Value) -> Option<String> {
+fn cancel_key(gated: &GatedRequest, id: &Value) -> Option<String> {
     Some(loopback_domain::secret_hash(&format!(
         "{} {id}",
-        visit.edge.request.header(SESSION_HEADER)?
+        gated.context.request.header(SESSION_HEADER)?
     )))
 }
 
-fn respond(visit: &Visit, handled: Handled, framing: Framing) -> Result<Outgoing> {
+fn respond(gated: &GatedRequest, handled: Handled, framing: Framing) -> Result<Outgoing> {
     let whole = |body: String| {
         Outgoing::new(200, framing.content_type(), body).with("x-accel-buffering", "no")
     };
@@ -140,18 +140,18 @@ fn respond(visit: &Visit, handled: Handled, framing: Framing) -> Result<Outgoing
         Handled::Error(id, error) => Outgoing::new(error.status, JSON, error.to_json(&id)),
         Handled::Blocked(call) => {
             let (response, stream) =
-                Outgoing::streamed(&visit.edge.request, framing.content_type())?;
-            visit.edge.spawn(call.deliver(stream, framing));
+                Outgoing::streamed(&gated.context.request, framing.content_type())?;
+            gated.context.spawn(call.deliver(stream, framing));
             response
         }
     })
 }
 
 /// Revision 2025-03-26 only. Every response shares one stream, each sent as it is ready.
-async fn serve_batch(visit: &Rc<Visit>, messages: Vec<Message>) -> Result<Outgoing> {
+async fn serve_batch(gated: &Rc<GatedRequest>, messages: Vec<Message>) -> Result<Outgoing> {
     let (mut ready, mut blocked) = (Vec::new(), Vec::new());
     for message in messages {
-        match handle(visit, message).await? {
+        match handle(gated, message).await? {
             Handled::Nothing => {}
             Handled::Messages(messages) => ready.extend(messages),
             Handled::Session(message, _) => ready.push(message),
@@ -161,10 +161,10 @@ async fn serve_batch(visit: &Rc<Visit>, messages: Vec<Message>) -> Result<Outgoi
     }
     if blocked.is_empty() {
         let handled = if ready.is_empty() { Handled::Nothing } else { Handled::Messages(ready) };
-        return respond(visit, handled, Framing::Events);
+        return respond(gated, handled, Framing::Events);
     }
-    let (response, stream) = Outgoing::streamed(&visit.edge.request, EVENT_STREAM)?;
-    visit.edge.spawn(async move {
+    let (response, stream) = Outgoing::streamed(&gated.context.request, EVENT_STREAM)?;
+    gated.context.spawn(async move {
         if !ready.is_empty() {
             stream.write(&Framing::Events.frames(&ready)).await;
         }

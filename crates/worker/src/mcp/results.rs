@@ -7,7 +7,7 @@ use loopback_protocol::{
 use serde::Serialize;
 use serde_json::{Value, value::RawValue};
 
-use crate::{Result, runtime, tools::Output, visit::Visit};
+use crate::{gated_request::GatedRequest, runtime, tools::Output};
 
 pub const SERVER_INFO: ServerInfo = ServerInfo { name: "loopback", version: VERSION };
 /// What a client may show while a call or a task waits.
@@ -95,23 +95,14 @@ pub enum Content {
     Image { mime_type: ImageType, data: String },
 }
 
-/// JSON that is written already, to be sent as it is.
-pub fn raw_json(json: String) -> Result<Box<RawValue>> {
-    RawValue::from_string(json).map_err(Problem::defect)
-}
-
 /// A tool's text, then as many of its images as fit.
-pub async fn tool_result(visit: &Visit, output: Output) -> ToolResult {
-    let structured_content = match raw_json(output.structured) {
-        Ok(json) => json,
-        Err(problem) => return tool_error(visit, problem),
-    };
+pub async fn tool_result(gated: &GatedRequest, output: Output) -> ToolResult {
     let mut content = vec![Content::Text { text: output.text }];
     let mut room = INLINE_IMAGE_BYTES_MAX;
     for image in output.images {
         let Some(rest) = room.checked_sub(image.size.div_ceil(3) * 4) else { continue };
         // The text has the file's address, so the reply still goes out if its bytes cannot.
-        match async { visit.link.files(&visit.edge.host.env)?.bytes(&image.id).await }.await {
+        match async { gated.space.files(&gated.context.host.env)?.bytes(&image.id).await }.await {
             Ok(bytes) => content.push(Content::Image {
                 mime_type: image.content_type,
                 data: STANDARD.encode(bytes),
@@ -123,11 +114,11 @@ pub async fn tool_result(visit: &Visit, output: Output) -> ToolResult {
         }
         room = rest;
     }
-    ToolResult::Output { content, structured_content }
+    ToolResult::Output { content, structured_content: output.structured }
 }
 
 /// A tool's refusal, which the model reads and can act on.
-pub fn tool_error(visit: &Visit, problem: Problem) -> ToolResult {
-    let text = visit.edge.disclose(problem).to_string();
+pub fn tool_error(gated: &GatedRequest, problem: Problem) -> ToolResult {
+    let text = gated.context.disclose(problem).to_string();
     ToolResult::Refusal { content: [Content::Text { text }], is_error: true }
 }

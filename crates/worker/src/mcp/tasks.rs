@@ -5,7 +5,11 @@ use loopback_protocol::{
     Code, Problem, Timestamp,
     mcp::{Request, RpcError},
 };
-use loopback_space::{Command, TaskPhase, TaskState, wait::Accepted};
+use loopback_space::{
+    TaskPhase,
+    commands::{CancelTask, CheckTask, PollTask},
+    wait::Accepted,
+};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -13,7 +17,7 @@ use super::{
     Handled,
     results::{Addressee, EmptyResult, ResultType, ToolResult, WAITING_MESSAGE, tool_result},
 };
-use crate::{Result, runtime::now, tools, visit::Visit};
+use crate::{Result, gated_request::GatedRequest, runtime::now, tools};
 
 const WORKING: Status = Status::Working { status_message: WAITING_MESSAGE };
 
@@ -47,14 +51,14 @@ struct TaskResult {
 }
 
 /// The answer to a `tools/call` that became a task.
-pub fn created(visit: &Visit, to: &Addressee, accepted: &Accepted) -> String {
+pub fn created(gated: &GatedRequest, to: &Addressee, accepted: &Accepted) -> String {
     let id = accepted
-        .following
+        .awaited
         .asks
         .first()
         .map(|(ask_id, turn)| format!("{ask_id}:{turn}"))
         .unwrap_or_default();
-    let poll_ms = poll_interval_ms(now().since(accepted.since), visit.edge.budgets().poll_ms);
+    let poll_ms = poll_interval_ms(now().since(accepted.since), gated.context.budgets().poll_ms);
     let task = Task {
         task_id: &id,
         created_at: accepted.since,
@@ -66,12 +70,12 @@ pub fn created(visit: &Visit, to: &Addressee, accepted: &Accepted) -> String {
     to.result(ResultType::Task, task)
 }
 
-pub async fn serve(visit: &Visit, to: Addressee, request: &Request) -> Result<Handled> {
+pub async fn serve(gated: &GatedRequest, to: Addressee, request: &Request) -> Result<Handled> {
     if !request.declares_tasks {
         return Ok(Handled::Error(to.id, RpcError::tasks_undeclared()));
     }
     let id = request.params.get("taskId").and_then(Value::as_str).unwrap_or_default();
-    let error = match act(visit, &to, &request.method, id).await {
+    let error = match act(gated, &to, &request.method, id).await {
         Ok(response) => return Ok(Handled::Messages(vec![response])),
         Err(problem @ Problem { code: Code::Unauthorized | Code::Forbidden, .. }) => {
             return Err(problem);
@@ -79,29 +83,31 @@ pub async fn serve(visit: &Visit, to: Addressee, request: &Request) -> Result<Ha
         Err(Problem { code: Code::NotFound, .. }) => {
             RpcError::invalid_params(format!("There is no task \"{id:.80}\"."))
         }
-        Err(problem) => RpcError::internal(visit.edge.disclose(problem).to_string()),
+        Err(problem) => RpcError::internal(gated.context.disclose(problem).to_string()),
     };
     Ok(Handled::Error(to.id, error))
 }
 
-async fn act(visit: &Visit, to: &Addressee, method: &str, id: &str) -> Result<String> {
+async fn act(gated: &GatedRequest, to: &Addressee, method: &str, id: &str) -> Result<String> {
     let parsed = id
         .rsplit_once(':')
         .and_then(|(ask_id, turn)| Some((ask_id.to_owned(), turn.parse().ok()?)));
     let (ask_id, turn) = parsed.ok_or_else(|| Problem::new(Code::NotFound, ""))?;
-    if method == "tasks/cancel" {
-        visit.call(Command::CancelTask { ask_id, turn }).await?;
-        return Ok(to.complete(EmptyResult {}));
+    let done = |()| to.complete(EmptyResult {});
+    match method {
+        "tasks/cancel" => return gated.call(&CancelTask { ask_id, turn }).await.map(done),
+        // No task asks the client for input, so there is none to take.
+        "tasks/update" => return gated.call(&CheckTask { ask_id, turn }).await.map(done),
+        _ => {}
     }
-    let task: TaskState = visit
-        .ask(Command::PollTask { ask_id, turn, poll_ms: visit.edge.budgets().poll_ms })
-        .await?;
+    let poll_ms = gated.context.budgets().poll_ms;
+    let task = gated.call(&PollTask { ask_id, turn, poll_ms }).await?;
     let status = match task.phase {
-        _ if method == "tasks/update" => return Ok(to.complete(EmptyResult {})),
         TaskPhase::Working => WORKING,
         TaskPhase::Cancelled => Status::Cancelled,
         TaskPhase::Completed(report) => {
-            let result = tool_result(visit, tools::render(&visit.edge, &task.space, report)?).await;
+            let result =
+                tool_result(gated, tools::render(&gated.context, &task.space, report)?).await;
             Status::Completed { result: TaskResult { result, result_type: ResultType::Complete } }
         }
     };

@@ -1,52 +1,54 @@
 //! Tokens and sign-ins. The space makes each secret; the Worker adds which space it opens.
 
 use loopback_protocol::{Level, NewToken, Problem, RedeemRequest, SignIn, SignInRequest, Whoami};
-use loopback_space::{Call, Command, Secret, UngatedCommand};
+use loopback_space::{
+    Secret,
+    commands::{CreateSignIn, CreateToken, RedeemSignIn},
+};
 
 use crate::{
     Result,
-    edge::Edge,
+    gated_request::{GatedRequest, STORED_TOKEN_PREFIX},
     http::Outgoing,
-    link::{self, Link},
-    visit::{STORED_TOKEN_PREFIX, Visit},
+    request_context::RequestContext,
+    space_client::SpaceClient,
 };
 
-pub async fn whoami(visit: &Visit) -> Result<Outgoing> {
-    let access = visit.access().await?;
+pub async fn whoami(gated: &GatedRequest) -> Result<Outgoing> {
+    let access = gated.access().await?;
     let whoami = Whoami { space: access.space.clone(), actor: access.actor.clone() };
     Ok(Outgoing::json(200, &whoami)?.with("loopback-level", access.levels.to_string()))
 }
 
-pub async fn create_token(visit: &Visit) -> Result<Outgoing> {
-    created(&visit.link, visit.ask(Command::CreateToken(visit.edge.request.json().await?)).await?)
+pub async fn create_token(gated: &GatedRequest) -> Result<Outgoing> {
+    let request = gated.context.request.json().await?;
+    created(&gated.space, gated.call(&CreateToken { request }).await?)
 }
 
-pub async fn create_sign_in(visit: &Visit) -> Result<Outgoing> {
-    let level = visit.edge.request.json::<SignInRequest>().await?.level.unwrap_or(Level::Edit);
-    let Secret { space, secret, expires_at, .. } =
-        visit.ask(Command::CreateSignIn { level }).await?;
-    let code = stored_form(&visit.link, &secret);
+pub async fn create_sign_in(gated: &GatedRequest) -> Result<Outgoing> {
+    let level = gated.context.request.json::<SignInRequest>().await?.level.unwrap_or(Level::Edit);
+    let Secret { space, secret, expires_at, .. } = gated.call(&CreateSignIn { level }).await?;
+    let code = stored_form(&gated.space, &secret);
     // In the fragment, the code reaches no server, log or link preview.
-    let url = format!("{}#code={code}", visit.edge.inbox_url(&space, None));
+    let url = format!("{}#code={code}", gated.context.inbox_url(&space, None));
     Outgoing::json(201, &SignIn { url, code, expires_at })
 }
 
-pub async fn redeem_sign_in(edge: &Edge) -> Result<Outgoing> {
-    let RedeemRequest { code, name } = edge.request.json().await?;
-    let found = Link::by_secret(
-        &edge.host.env,
+pub async fn redeem_sign_in(context: &RequestContext) -> Result<Outgoing> {
+    let RedeemRequest { code, name } = context.request.json().await?;
+    let found = SpaceClient::by_secret(
+        &context.host.env,
         code.strip_prefix(STORED_TOKEN_PREFIX).unwrap_or_default(),
     )?;
-    let (link, hash) = found
+    let (space, hash) = found
         .ok_or_else(|| Problem::unauthorized("`code` is not a sign-in code of this server."))?;
-    let token = link.call(&Call::Ungated(UngatedCommand::RedeemSignIn { hash, name })).await?;
-    created(&link, link::read(&token).await?)
+    created(&space, space.call_ungated(&RedeemSignIn { hash, name }).await?)
 }
 
-fn created(link: &Link, new: NewToken) -> Result<Outgoing> {
-    Outgoing::json(201, &NewToken { token: stored_form(link, &new.token), ..new })
+fn created(space: &SpaceClient, new: NewToken) -> Result<Outgoing> {
+    Outgoing::json(201, &NewToken { token: stored_form(space, &new.token), ..new })
 }
 
-fn stored_form(link: &Link, secret: &str) -> String {
-    format!("{STORED_TOKEN_PREFIX}{}.{secret}", link.space_id())
+fn stored_form(space: &SpaceClient, secret: &str) -> String {
+    format!("{STORED_TOKEN_PREFIX}{}.{secret}", space.space_id())
 }

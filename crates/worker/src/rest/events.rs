@@ -7,27 +7,29 @@ use loopback_protocol::{
     Code, EventTicket, EventsQuery, Levels, Problem, Route, SOCKET_TICKET_PREFIX, SOCKET_V1,
     SOCKET_V2, is_session_id,
 };
-use loopback_space::{Command, Credential, EventsRequest, Pass, Secret};
+use loopback_space::{
+    Authorization, Credential, EventSocketRequest, Secret, commands::CreateEventTicket,
+};
 
 use crate::{
     Outcome, Result,
-    edge::Edge,
+    gated_request::GatedRequest,
     http::Outgoing,
-    link::{EVENTS_URL, Failure, Link},
+    request_context::RequestContext,
     runtime::bindings::WebSocket,
-    visit::Visit,
+    space_client::{Failure, SpaceClient},
 };
 
-pub async fn ticket(visit: &Visit) -> Result<Outgoing> {
-    let Secret { secret, expires_at, .. } = visit.ask(Command::EventTicket).await?;
+pub async fn ticket(gated: &GatedRequest) -> Result<Outgoing> {
+    let Secret { secret, expires_at, .. } = gated.call(&CreateEventTicket {}).await?;
     Outgoing::json(
         201,
-        &EventTicket { ticket: format!("{}.{secret}", visit.link.space_id()), expires_at },
+        &EventTicket { ticket: format!("{}.{secret}", gated.space.space_id()), expires_at },
     )
 }
 
-pub async fn connect(edge: &Rc<Edge>, need: Levels) -> Result<Outgoing> {
-    if !edge
+pub async fn connect(context: &Rc<RequestContext>, need: Levels) -> Result<Outgoing> {
+    if !context
         .request
         .header("upgrade")
         .is_some_and(|upgrade| upgrade.eq_ignore_ascii_case("websocket"))
@@ -37,7 +39,7 @@ pub async fn connect(edge: &Rc<Edge>, need: Levels) -> Result<Outgoing> {
             "This is a WebSocket. Send `Upgrade: websocket`, or poll /changes.",
         ));
     }
-    let offered = edge.request.header("sec-websocket-protocol").unwrap_or_default();
+    let offered = context.request.header("sec-websocket-protocol").unwrap_or_default();
     let offered = || offered.split(',').map(str::trim);
     let protocol =
         [SOCKET_V2, SOCKET_V1].into_iter().find(|name| offered().any(|offer| offer == *name));
@@ -45,18 +47,25 @@ pub async fn connect(edge: &Rc<Edge>, need: Levels) -> Result<Outgoing> {
 
     let ticket = offered().find_map(|offer| offer.strip_prefix(SOCKET_TICKET_PREFIX));
     let socket = match ticket {
-        Some(ticket) => match Link::by_secret(&edge.host.env, ticket)? {
-            Some((link, hash)) => {
-                open(edge, &link, Pass { credential: Credential::Ticket(hash), need }, version)
-                    .await
+        Some(ticket) => match SpaceClient::by_secret(&context.host.env, ticket)? {
+            Some((space, hash)) => {
+                open(
+                    context,
+                    &space,
+                    Authorization { credential: Credential::Ticket(hash), need },
+                    version,
+                )
+                .await
             }
             None => Err(Failure::Refused(Error::TicketInvalid.into())),
         },
         None => {
-            let visit = Visit::begin(Rc::clone(edge), Route::Events, need).await?;
-            visit.before().await?;
-            let socket = open(edge, &visit.link, visit.pass.clone(), version).await;
-            visit.after(socket.as_ref().map(|_| Outcome::Done).map_err(Failure::problem)).await;
+            let gated = GatedRequest::begin(Rc::clone(context), Route::Events, need).await?;
+            gated.meter_before().await?;
+            let socket = open(context, &gated.space, gated.authorization.clone(), version).await;
+            gated
+                .meter_after(socket.as_ref().map(|_| Outcome::Done).map_err(Failure::problem))
+                .await;
             socket
         }
     };
@@ -64,7 +73,9 @@ pub async fn connect(edge: &Rc<Edge>, need: Levels) -> Result<Outgoing> {
         Ok(socket) => Ok(protocol
             .into_iter()
             .fold(Outgoing::upgrade(socket), |up, name| up.with("sec-websocket-protocol", name))),
-        Err(Failure::Refused(problem)) if ticket.is_some() => Ok(edge.refusal_with(problem, false)),
+        Err(Failure::Refused(problem)) if ticket.is_some() => {
+            Ok(context.refusal_with(problem, false))
+        }
         Err(Failure::Refused(problem)) => Err(problem),
         Err(Failure::Unreachable { .. }) => {
             Ok(Outgoing::new(503, "text/plain", "The space is restarting. Try again.")
@@ -73,10 +84,15 @@ pub async fn connect(edge: &Rc<Edge>, need: Levels) -> Result<Outgoing> {
     }
 }
 
-async fn open(edge: &Edge, link: &Link, pass: Pass, version: u8) -> Result<WebSocket, Failure> {
+async fn open(
+    context: &RequestContext,
+    space: &SpaceClient,
+    authorization: Authorization,
+    version: u8,
+) -> Result<WebSocket, Failure> {
     // Version 1 has no parameters, and unknown ones are ignored.
     let query = if version > 1 {
-        edge.request.query().map_err(Failure::Refused)?
+        context.request.query().map_err(Failure::Refused)?
     } else {
         EventsQuery::default()
     };
@@ -86,6 +102,14 @@ async fn open(edge: &Edge, link: &Link, pass: Pass, version: u8) -> Result<WebSo
             "must be 1 to 32 of a-z, 0-9 and -",
         )));
     }
-    let request = EventsRequest { pass, version, since: query.since, session: query.session_id };
-    Ok(link.upgrade(EVENTS_URL, &request, None).await?.0)
+    let (since, session) = (query.since, query.session_id);
+    space
+        .open_event_socket(EventSocketRequest {
+            authorization,
+            version,
+            since,
+            session,
+            read_only: false,
+        })
+        .await
 }

@@ -5,11 +5,11 @@ use loopback_protocol::{Code, Health, OPENAPI_JSON, Problem, ProtectedResource, 
 use super::{access, files};
 use crate::{
     Result,
-    edge::Edge,
     http::{JSON, Outgoing},
+    request_context::RequestContext,
 };
 
-pub async fn serve(edge: &Edge, route: Route, values: &[String]) -> Result<Outgoing> {
+pub async fn serve(context: &RequestContext, route: Route, values: &[String]) -> Result<Outgoing> {
     match (route, values) {
         (Route::Health, _) => {
             Outgoing::json(200, &Health { status: "ok".into(), version: VERSION.into() })
@@ -21,19 +21,19 @@ pub async fn serve(edge: &Edge, route: Route, values: &[String]) -> Result<Outgo
             Ok(Outgoing::new(
                 200,
                 "text/plain; charset=utf-8",
-                text.replace("{origin}", edge.origin()),
+                text.replace("{origin}", context.origin()),
             ))
         }
-        (Route::Resource | Route::McpResource, _) => protected_resource(edge),
-        (Route::PutUpload, [space_id, ticket]) => files::upload(edge, space_id, ticket).await,
-        (Route::PressButton, _) => crate::notify::press_button(edge).await,
-        (Route::RedeemSignIn, _) => access::redeem_sign_in(edge).await,
+        (Route::Resource | Route::McpResource, _) => protected_resource(context),
+        (Route::PutUpload, [space_id, ticket]) => files::upload(context, space_id, ticket).await,
+        (Route::PressButton, _) => crate::notify::press_button(context).await,
+        (Route::RedeemSignIn, _) => access::redeem_sign_in(context).await,
         _ => Err(Problem::defect("an ungated route has no handler")),
     }
 }
 
-fn protected_resource(edge: &Edge) -> Result<Outgoing> {
-    let authorization_servers = edge.gate()?.authorization_servers();
+fn protected_resource(context: &RequestContext) -> Result<Outgoing> {
+    let authorization_servers = context.gate()?.authorization_servers();
     if authorization_servers.is_empty() {
         return Err(Problem::new(
             Code::NotFound,
@@ -41,7 +41,7 @@ fn protected_resource(edge: &Edge) -> Result<Outgoing> {
         ));
     }
     let metadata = ProtectedResource {
-        resource: format!("{}/mcp", edge.origin()),
+        resource: format!("{}/mcp", context.origin()),
         authorization_servers,
         bearer_methods_supported: vec!["header".into()],
         resource_name: "Loopback".into(),

@@ -184,7 +184,11 @@ extern "C" {
     pub type Sql;
     #[wasm_bindgen(method, catch, variadic)]
     pub fn exec(this: &Sql, sql: &str, params: &Array) -> Result<Cursor, JsValue>;
+    #[wasm_bindgen(method, getter, js_name = databaseSize)]
+    pub fn database_size(this: &Sql) -> f64;
     pub type Cursor;
+    #[wasm_bindgen(method, getter, js_name = columnNames)]
+    pub fn column_names(this: &Cursor) -> Vec<String>;
     #[wasm_bindgen(method, catch)]
     pub fn raw(this: &Cursor) -> Result<Cursor, JsValue>;
     #[wasm_bindgen(method, catch, js_name = toArray)]

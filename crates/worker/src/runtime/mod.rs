@@ -2,7 +2,7 @@
 
 pub mod bindings;
 pub mod bucket;
-pub mod mailbox;
+pub mod listener;
 
 use std::pin::pin;
 
@@ -16,6 +16,9 @@ use worker::{
 };
 
 use crate::Result;
+
+/// The runtime gives these errors no code.
+const FULL_DISK_MESSAGES: [&str; 2] = ["SQLITE_FULL", "No space left on device"];
 
 pub fn now() -> Timestamp {
     Timestamp(Date::now() as i64)
@@ -42,12 +45,15 @@ pub async fn within<T>(ms: i64, work: impl Future<Output = T>) -> Option<T> {
     done
 }
 
-/// An exception from the runtime is our fault, or its own.
+/// An exception from the runtime is our fault or its own, unless the disk is full.
 pub fn thrown(exception: JsValue) -> Problem {
     let message = exception.dyn_ref::<Error>().map(|error| String::from(error.message()));
-    Problem::defect(
-        message.or_else(|| exception.as_string()).unwrap_or_else(|| "an exception".into()),
-    )
+    let message =
+        message.or_else(|| exception.as_string()).unwrap_or_else(|| "an exception".into());
+    if FULL_DISK_MESSAGES.iter().any(|sign| message.contains(sign)) {
+        return Problem::storage_full();
+    }
+    Problem::defect(message)
 }
 
 /// Awaits a call that may throw at once or reject later.

@@ -1,44 +1,46 @@
 //! The Durable Object. It holds only hibernatable sockets and one alarm, so it sleeps while agents
 //! wait.
 
-mod outbox;
+mod commands;
+mod outside_work;
 mod panes;
 mod platform;
 mod upgrades;
 
 use std::rc::Rc;
 
-use futures_util::FutureExt;
 use loopback_protocol::Problem;
-use loopback_space::{Answer, Call, Command, Socket, from_json, to_json};
+use loopback_space::{JOB_RETRY_MS, Socket, from_json, to_json};
+use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 use worker::{js_sys::Promise, wasm_bindgen_futures::future_to_promise};
 
 use crate::{
     Result,
     http::{JSON, Outgoing},
-    inline,
-    link::{CLOSED_WITH_MESSAGE, EVENTS_URL, NEXT_HEADER, WAIT_URL},
     runtime::{
         self,
         bindings::{ObjectState, WebSocket},
-        bucket::Files,
         now, resolved,
     },
     settings::Settings,
+    space_wire::{
+        COMMAND_URL, EVENT_SOCKET_REQUEST_URL, EVENT_SOCKET_URL, PING_URL, WAIT_SOCKET_URL,
+    },
 };
 
 /// The Durable Object class, one object for each space. A host exports it with
 /// `pub use loopback_worker::Space;` and binds it as `SPACE`, with SQLite storage.
 // Bound by hand: with the `durable_object` macro every socket event would pay for a promise.
 #[wasm_bindgen]
-pub struct Space(Rc<Awake>);
+pub struct Space(Rc<RunningSpace>);
 
-struct Awake {
+struct RunningSpace {
     state: ObjectState,
     env: JsValue,
     space: loopback_space::Space,
     panes: panes::PaneHub,
+    announced_event_sockets: upgrades::AnnouncedEventSockets,
 }
 
 /// The runtime calls these.
@@ -52,20 +54,30 @@ impl Space {
         let mut settings = Settings::of(&env).space.clone();
         settings.notify.space_id = state.id().hex();
         let space = loopback_space::Space::new(platform, settings);
-        Self(Rc::new(Awake { state, env, space, panes: panes::PaneHub::default() }))
+        Self(Rc::new(RunningSpace {
+            state,
+            env,
+            space,
+            panes: Default::default(),
+            announced_event_sockets: Default::default(),
+        }))
     }
 
     pub fn fetch(&self, request: web_sys::Request) -> Result<JsValue, JsValue> {
-        match request.url().as_str() {
-            WAIT_URL => respond(self.0.accept_wait(&request.headers())),
-            EVENTS_URL => respond(self.0.accept_feed(&request.headers())),
+        let (running, url) = (Rc::clone(&self.0), request.url());
+        match url.split_once('?').unwrap_or((&url, "")) {
+            (WAIT_SOCKET_URL, query) => respond(running.accept_wait_socket(query)),
+            (EVENT_SOCKET_URL, handle) => respond(running.accept_event_socket(handle)),
+            (EVENT_SOCKET_REQUEST_URL, _) => Ok(respond_later(async move {
+                let request = read_body(&request).await?;
+                Outgoing::json(200, &running.announced_event_sockets.add(request))
+            })),
+            (COMMAND_URL, _) => {
+                Ok(respond_later(async move { running.answer(read_body(&request).await?).await }))
+            }
+            (PING_URL, _) => respond(Ok(Outgoing::empty(204))),
             _ => {
-                let awake = Rc::clone(&self.0);
-                let mut response = Box::pin(async move { respond(awake.call(&request).await) });
-                // Most calls wait for nothing, and so need no promise.
-                (&mut response)
-                    .now_or_never()
-                    .unwrap_or_else(|| Ok(future_to_promise(response).into()))
+                respond(Err(Problem::defect("the Worker and the space are of different releases")))
             }
         }
     }
@@ -79,10 +91,7 @@ impl Space {
     }
 
     #[wasm_bindgen(js_name = webSocketClose)]
-    pub fn socket_closed(&self, socket: JsValue, code: u16, reason: JsValue) {
-        if code == CLOSED_WITH_MESSAGE {
-            self.socket_message(socket.clone(), reason);
-        }
+    pub fn socket_closed(&self, socket: JsValue, _code: u16, _reason: JsValue) {
         self.socket_gone(socket);
     }
 
@@ -92,69 +101,32 @@ impl Space {
     }
 
     pub fn alarm(&self) -> Promise {
-        let awake = Rc::clone(&self.0);
-        future_to_promise(async move {
-            if let Err(problem) = awake.alarm().await {
-                runtime::log(
-                    "alarm.failed",
-                    &[("space", &awake.state.id().hex()), ("detail", &problem.message)],
-                );
-                // The runtime's own retries give up after six.
-                awake.state.storage().set_alarm(now().plus(ALARM_RETRY_MS).0 as f64)?;
+        let running = &self.0;
+        let handled = match running.space.alarm(now()) {
+            Ok(work) => {
+                running.start_outside_work(work);
+                Ok(())
             }
-            Ok(JsValue::UNDEFINED)
-        })
+            Err(problem) => {
+                let space = running.state.id().hex();
+                runtime::log("alarm.failed", &[("space", &space), ("detail", &problem.message)]);
+                // The runtime's own retries give up after six.
+                running.state.storage().set_alarm(now().plus(JOB_RETRY_MS).0 as f64)
+            }
+        };
+        handled.map_or_else(
+            |error| Promise::reject(&error),
+            |()| Promise::resolve(&JsValue::UNDEFINED),
+        )
     }
 }
 
-const ALARM_RETRY_MS: i64 = 30_000;
+async fn read_body<T: DeserializeOwned>(request: &web_sys::Request) -> Result<T> {
+    from_json(&runtime::text(&resolved(request.array_buffer()).await?).unwrap_or_default())
+}
 
-impl Awake {
-    async fn call(&self, request: &web_sys::Request) -> Result<Outgoing> {
-        let call: Call = from_json(&match inline::read(&request.headers(), inline::REQUEST)? {
-            Some(json) => json,
-            None => runtime::text(&resolved(request.text()).await?).unwrap_or_default(),
-        })?;
-        let deletes =
-            matches!(call, Call::Gated(_, Command::Erase { .. } | Command::DeleteAsk { .. }));
-        let answer = self.space.call(now(), call)?;
-        if deletes {
-            self.empty_trash().await?;
-        }
-        Ok(match answer {
-            Answer::Empty => Outgoing::empty(204),
-            Answer::Json(json) => Outgoing::new(200, JSON, json),
-            Answer::ExportPage { lines, next } => {
-                next.into_iter().fold(Outgoing::new(200, "text/plain", lines), |page, next| {
-                    page.with(NEXT_HEADER, next)
-                })
-            }
-            Answer::Pane(wait) => {
-                let reply = self.panes.reply_to(&wait).await?;
-                Outgoing::json(200, &self.space.pane_replied(now(), wait, reply)?)?
-            }
-        })
-    }
-
-    async fn alarm(self: &Rc<Self>) -> Result<()> {
-        self.space.alarm(now())?;
-        self.drain_outbox()?;
-        self.empty_trash().await
-    }
-
-    async fn empty_trash(&self) -> Result<()> {
-        loop {
-            let ids = self.space.take_trash(now())?;
-            if ids.is_empty() {
-                return Ok(());
-            }
-            // Without a bucket no file was ever stored.
-            if let Ok(files) = Files::of(&self.env, self.state.id().hex()) {
-                files.delete(&ids).await?;
-            }
-            self.space.emptied(now(), &ids)?;
-        }
-    }
+fn respond_later(response: impl Future<Output = Result<Outgoing>> + 'static) -> JsValue {
+    future_to_promise(async { respond(response.await) }).into()
 }
 
 /// A problem goes back whole. The Worker decides what the client sees of it.

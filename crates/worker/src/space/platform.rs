@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use loopback_protocol::Timestamp;
-use loopback_space::{Cell, Param, Platform, Row, Socket};
+use loopback_space::{Cell, Param, Platform, Rows, Socket};
 use wasm_bindgen::{JsCast, JsValue};
 use worker::js_sys::{Array, Uint8Array};
 
@@ -30,26 +30,27 @@ impl DurableObject {
 }
 
 impl Platform for DurableObject {
-    fn query(&self, sql: &str, params: &[Param]) -> Result<Vec<Row>> {
+    fn query(&self, sql: &str, params: &[Param]) -> Result<Rows> {
         let params = params.iter().map(|param| match *param {
             Param::Null => JsValue::NULL,
             Param::Integer(number) => JsValue::from_f64(number as f64),
             Param::Text(text) => JsValue::from_str(text),
         });
-        let rows = self
-            .sql
-            .exec(sql, &params.collect())
-            .and_then(|cursor| cursor.raw()?.to_array())
-            .map_err(thrown)?;
+        let cursor = self.sql.exec(sql, &params.collect()).map_err(thrown)?;
+        let rows = cursor.raw().and_then(|raw| raw.to_array()).map_err(thrown)?;
         let cell = |value: JsValue| match value.as_f64() {
             Some(number) => Cell::Integer(number as i64),
             None if value.is_null() => Cell::Null,
-            None => runtime::text(&value).map_or(Cell::Null, Cell::Text),
+            None => runtime::text(&value).map_or(Cell::Binary, Cell::Text),
         };
-        Ok(rows
+        let cells: Vec<_> = rows
             .iter()
-            .map(|row| row.unchecked_ref::<Array>().iter().map(cell).collect::<Vec<_>>().into())
-            .collect())
+            .map(|row| row.unchecked_ref::<Array>().iter().map(cell).collect())
+            .collect();
+        Ok(Rows {
+            columns: if cells.is_empty() { Vec::new() } else { cursor.column_names() },
+            cells,
+        })
     }
 
     fn script(&self, sql: &str) -> Result<()> {
@@ -66,6 +67,10 @@ impl Platform for DurableObject {
             })
         });
         committed.map_err(|exception| refusal.unwrap_or_else(|| thrown(exception)))
+    }
+
+    fn database_bytes(&self) -> u64 {
+        self.sql.database_size() as u64
     }
 
     fn sockets(&self, tag: &str) -> Vec<Rc<dyn Socket>> {

@@ -5,26 +5,29 @@ use loopback_protocol::{
     ImageType, InboxLink, ListAsks, OpenInbox, PaneAction, PaneCommand, PaneCommandType, PaneList,
     PaneReply, PaneResult, UploadRequest, UploadTicket, UsePane, limits::IMAGE_BYTES_MAX,
 };
-use loopback_space::{Command, PaneAnswer, Secret};
+use loopback_space::{
+    PaneAnswer, Secret,
+    commands::{self, CommandPane, CreateUpload, ListPanes},
+};
 
 use super::Output;
-use crate::{Result, visit::Visit};
+use crate::{Result, gated_request::GatedRequest};
 
-pub async fn open_inbox(visit: &Visit, input: OpenInbox) -> Result<Output> {
-    let url = visit.edge.inbox_url(&visit.access().await?.space, input.ask_id.as_deref());
+pub async fn open_inbox(gated: &GatedRequest, input: OpenInbox) -> Result<Output> {
+    let url = gated.context.inbox_url(&gated.access().await?.space, input.ask_id.as_deref());
     Output::new(&InboxLink { url: url.clone() }, url)
 }
 
 pub async fn upload_ticket(
-    visit: &Visit,
+    gated: &GatedRequest,
     content_type: ImageType,
     by_person: bool,
 ) -> Result<UploadTicket> {
-    visit.link.files(&visit.edge.host.env)?;
+    gated.space.files(&gated.context.host.env)?;
     let Secret { upload_id, secret, expires_at, .. } =
-        visit.ask(Command::CreateUpload { content_type, by_person }).await?;
+        gated.call(&CreateUpload { content_type, by_person }).await?;
     let upload_url =
-        format!("{}/api/v1/uploads/{}/{secret}", visit.edge.origin(), visit.link.space_id());
+        format!("{}/api/v1/uploads/{}/{secret}", gated.context.origin(), gated.space.space_id());
     // A host name may hold a quote, which must not end the shell's.
     let quoted = upload_url.replace('\'', "%27");
     let command = format!(
@@ -39,8 +42,8 @@ pub async fn upload_ticket(
     })
 }
 
-pub async fn create_upload(visit: &Visit, input: UploadRequest) -> Result<Output> {
-    let ticket = upload_ticket(visit, input.content_type, false).await?;
+pub async fn create_upload(gated: &GatedRequest, input: UploadRequest) -> Result<Output> {
+    let ticket = upload_ticket(gated, input.content_type, false).await?;
     let UploadTicket { upload_id, command, expires_at, .. } = &ticket;
     let text = format!(
         "Run this once, before {expires_at}, with the image's path in place of FILE:\n\n{command}\n\n\
@@ -49,23 +52,23 @@ pub async fn create_upload(visit: &Visit, input: UploadRequest) -> Result<Output
     Output::new(&ticket, text)
 }
 
-pub async fn list_asks(visit: &Visit, input: ListAsks) -> Result<Output> {
-    let (list, text) = wording::list_asks(visit.ask(Command::ListAsks(input)).await?);
+pub async fn list_asks(gated: &GatedRequest, query: ListAsks) -> Result<Output> {
+    let (list, text) = wording::list_asks(gated.call(&commands::ListAsks { query }).await?);
     Output::new(&list, text)
 }
 
 pub async fn use_pane(
-    visit: &Visit,
+    gated: &GatedRequest,
     UsePane { action, session, ask_ids }: UsePane,
 ) -> Result<Output> {
     let r#type = match action {
-        PaneAction::List => return list_panes(visit).await,
+        PaneAction::List => return list_panes(gated).await,
         PaneAction::Show => PaneCommandType::Show,
         PaneAction::Select => PaneCommandType::Select,
         PaneAction::Selection => PaneCommandType::Selection,
     };
     let PaneAnswer { session, reply } =
-        visit.ask(Command::Pane { session, command: PaneCommand { r#type, ask_ids } }).await?;
+        gated.call(&CommandPane { session, command: PaneCommand { r#type, ask_ids } }).await?;
     let PaneReply { ok, ask_id, ask_ids, text, error, .. } = reply;
     let message = match action {
         _ if !ok => {
@@ -93,8 +96,8 @@ pub async fn use_pane(
     Output::new(&result, format!("{}{highlighted}", result.message))
 }
 
-async fn list_panes(visit: &Visit) -> Result<Output> {
-    let PaneList { items } = visit.ask(Command::Panes).await?;
+async fn list_panes(gated: &GatedRequest) -> Result<Output> {
+    let PaneList { items } = gated.call(&ListPanes {}).await?;
     let message =
         match items.iter().map(|pane| pane.session.as_str()).collect::<Vec<_>>().join(", ") {
             none if none.is_empty() => {

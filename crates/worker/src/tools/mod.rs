@@ -1,8 +1,8 @@
-//! The tools, written once for MCP and for their HTTP twins.
+//! The tools, written once for MCP and for their HTTP routes.
 
+mod call_io;
 mod immediate;
-mod line;
-mod waiter;
+mod waiting;
 
 use std::rc::Rc;
 
@@ -14,16 +14,17 @@ use loopback_protocol::{
     limits::WAIT_HEADER_SECONDS_MAX,
     mcp::Client,
 };
-use loopback_space::{
-    to_json,
-    wait::{Action, Following, Mode},
-};
+use loopback_space::wait::{Accepted, Action, AwaitedAsks, Mode};
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::Value;
+use serde_json::{
+    Value,
+    value::{RawValue, to_raw_value},
+};
 
-use crate::{Result, visit::Visit};
+use crate::{Result, gated_request::GatedRequest};
 pub use immediate::upload_ticket;
-pub use waiter::{Ending, Waiter, render};
+use waiting::WaitOptions;
+pub use waiting::{Ending, StreamingCall, render};
 
 /// A tool with its arguments checked.
 pub enum ToolCall {
@@ -36,7 +37,7 @@ pub enum ToolCall {
 }
 
 /// What the transport knows of a call.
-pub struct Calling {
+pub struct CallTransport {
     pub client: Option<Client>,
     pub cancel_key: Option<String>,
     /// How long its client will wait, unless a header says otherwise.
@@ -47,20 +48,25 @@ pub struct Calling {
 pub enum Invocation {
     Done(Output),
     /// Its move is stored. The result may already be there.
-    Waiting(Box<Waiter>),
+    Streaming(Box<StreamingCall>),
+    /// Its move is stored, and the client is to poll for the result.
+    Task(Box<Accepted>),
 }
 
 /// A result, for clients that read either form.
 pub struct Output {
-    /// JSON.
-    pub structured: String,
+    pub structured: Box<RawValue>,
     pub text: String,
     pub images: Vec<StoredImage>,
 }
 
 impl Output {
     fn new(structured: &impl Serialize, text: String) -> Result<Self> {
-        Ok(Self { structured: to_json(structured)?, text, images: Vec::new() })
+        Ok(Self {
+            structured: to_raw_value(structured).map_err(Problem::defect)?,
+            text,
+            images: Vec::new(),
+        })
     }
 }
 
@@ -105,49 +111,54 @@ impl ToolCall {
     }
 
     /// Goes on with an earlier call's wait, making no move.
-    pub const fn resume(following: Following) -> Self {
-        Self::Wait(Action::Resume(following), None)
+    pub const fn resume(awaited: AwaitedAsks) -> Self {
+        Self::Wait(Action::Resume(awaited), None)
     }
 }
 
-pub async fn invoke(visit: &Rc<Visit>, call: ToolCall, calling: Calling) -> Result<Invocation> {
+pub async fn invoke(
+    gated: &Rc<GatedRequest>,
+    call: ToolCall,
+    transport: CallTransport,
+) -> Result<Invocation> {
     let output = match call {
         ToolCall::Wait(action, wait_seconds) => {
-            return wait(visit, action, wait_seconds, calling).await;
+            return wait(gated, action, wait_seconds, transport).await;
         }
-        ToolCall::OpenInbox(input) => immediate::open_inbox(visit, input).await,
-        ToolCall::CreateUpload(input) => immediate::create_upload(visit, input).await,
-        ToolCall::ListAsks(input) => immediate::list_asks(visit, input).await,
-        ToolCall::UsePane(input) => immediate::use_pane(visit, input).await,
+        ToolCall::OpenInbox(input) => immediate::open_inbox(gated, input).await,
+        ToolCall::CreateUpload(input) => immediate::create_upload(gated, input).await,
+        ToolCall::ListAsks(input) => immediate::list_asks(gated, input).await,
+        ToolCall::UsePane(input) => immediate::use_pane(gated, input).await,
     };
     output.map(Invocation::Done)
 }
 
 async fn wait(
-    visit: &Rc<Visit>,
+    gated: &Rc<GatedRequest>,
     mut action: Action,
     wait_seconds: Option<f64>,
-    calling: Calling,
+    transport: CallTransport,
 ) -> Result<Invocation> {
-    let header_ms = wait_header(visit)?.map(|seconds| seconds * 1000);
-    let budget_ms = header_ms.unwrap_or(calling.budget_ms).min(visit.edge.budgets().wait_ms);
+    let header_ms = wait_header(gated)?.map(|seconds| seconds * 1000);
+    let budget_ms = header_ms.unwrap_or(transport.budget_ms).min(gated.context.budgets().wait_ms);
     let wait_ms =
         wait_seconds.map_or(budget_ms, |seconds| ((seconds * 1000.0) as u32).min(budget_ms));
     let is_move = matches!(action, Action::Open { .. } | Action::Answer(_));
     let mode = match wait_ms {
-        _ if calling.takes_tasks && is_move && wait_seconds.is_none() => Mode::Task,
+        _ if transport.takes_tasks && is_move && wait_seconds.is_none() => Mode::Task,
         0 => Mode::Check,
         _ => Mode::Block,
     };
     if let Action::Open { client, .. } = &mut action {
-        *client = calling.client;
+        *client = transport.client;
     }
-    let mut waiter = Waiter::begin(visit, action, mode, wait_ms, calling.cancel_key).await?;
-    waiter.on_default_budget &= header_ms.is_none() && wait_seconds.is_none();
-    Ok(Invocation::Waiting(Box::new(waiter)))
+    let is_default_length = header_ms.is_none() && wait_seconds.is_none();
+    let options =
+        WaitOptions { mode, wait_ms, cancel_key: transport.cancel_key, is_default_length };
+    waiting::begin(gated, action, options).await
 }
 
-fn wait_header(visit: &Visit) -> Result<Option<u32>> {
+fn wait_header(gated: &GatedRequest) -> Result<Option<u32>> {
     let invalid = || {
         Problem::invalid(
             "Loopback-Wait",
@@ -161,8 +172,8 @@ fn wait_header(visit: &Visit) -> Result<Option<u32>> {
             .filter(|seconds| *seconds <= WAIT_HEADER_SECONDS_MAX)
             .ok_or_else(invalid)
     };
-    visit
-        .edge
+    gated
+        .context
         .request
         .header("loopback-wait")
         .filter(|text| !text.is_empty())

@@ -151,7 +151,7 @@ export type Ask = {
   thread: Entry[];
   updatedAt: string;
   /**
-   * Whether a call is attached or a task is being followed.
+   * Whether an agent is waiting on it right now.
    */
   waiting: boolean;
 } & Ask1;
@@ -264,7 +264,8 @@ export type Code =
   | "server.not_configured"
   | "server.defect"
   | "pane.disconnected"
-  | "pane.timeout";
+  | "pane.timeout"
+  | "storage.full";
 /**
  * This interface was referenced by `Wire`'s JSON-Schema
  * via the `definition` "ExportLine".
@@ -285,6 +286,7 @@ export type ExportLine =
     }
   | {
       ask: Ask;
+      state?: AskState1;
       type: "ask";
     };
 /**
@@ -378,7 +380,7 @@ export type WebhookEventType = "ask.opened" | "ask.replied" | "ask.closed" | "ch
 
 export interface Wire {}
 /**
- * Who is attached to the space right now.
+ * How many inboxes are open, and how many agents are waiting, right now.
  *
  * This interface was referenced by `Wire`'s JSON-Schema
  * via the `definition` "Activity".
@@ -443,7 +445,7 @@ export interface AgentReply {
    */
   message: string;
   /**
-   * An earlier call was handed this same reply.
+   * An earlier call was given this same reply.
    */
   redelivered?: boolean;
   /**
@@ -750,7 +752,7 @@ export interface AskPage {
   nextBefore?: string;
 }
 /**
- * What the three opening tools have in common.
+ * What the three tools that open an ask have in common.
  *
  * This interface was referenced by `Wire`'s JSON-Schema
  * via the `definition` "AskQuestion".
@@ -795,6 +797,44 @@ export interface AskQuestion {
    * Return `pending` after this many seconds, leaving the ask open; 0 returns at once. By default, waits as long as your client allows.
    */
   waitSeconds?: number;
+}
+/**
+ * What lets an ask's agent carry on in another space.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "AskState".
+ */
+export interface AskState {
+  /**
+   * The hash of its content, if it has a `key`.
+   */
+  contentDigest?: string;
+  /**
+   * The hash by which a repeated call finds this ask: of its `key`, or else of its content.
+   */
+  identity?: string;
+  /**
+   * When an agent last waited for it.
+   */
+  lastWaitedAt: string;
+  /**
+   * The results that no agent is known to have.
+   */
+  undelivered: UndeliveredResult[];
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "UndeliveredResult".
+ */
+export interface UndeliveredResult {
+  /**
+   * Whether a call was given it, and never confirmed passing it on.
+   */
+  handed: boolean;
+  /**
+   * The turn of a reply. Absent for a close without one.
+   */
+  turn?: number;
 }
 /**
  * This interface was referenced by `Wire`'s JSON-Schema
@@ -847,7 +887,7 @@ export interface Changes {
    */
   resumed: boolean;
   /**
-   * The asks that have a call attached.
+   * The asks that an agent is waiting on.
    */
   waiting: string[];
 }
@@ -888,11 +928,20 @@ export interface Summary {
 }
 /**
  * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "ChannelDisabled".
+ */
+export interface ChannelDisabled {
+  at: string;
+  reason: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
  * via the `definition` "ChannelInfo".
  */
 export interface ChannelInfo {
   actor: Actor;
   createdAt: string;
+  disabled?: ChannelDisabled1;
   id: string;
   /**
    * Why the latest attempt failed. Absent once one succeeds.
@@ -910,6 +959,14 @@ export interface ChannelInfo {
    * Where it leads. Only the origin of a push endpoint, or of someone else's channel.
    */
   url: string;
+}
+/**
+ * Present while nothing is sent. Its secret and its queue are kept, and a test that gets
+ * through enables it again.
+ */
+export interface ChannelDisabled1 {
+  at: string;
+  reason: string;
 }
 /**
  * This interface was referenced by `Wire`'s JSON-Schema
@@ -1006,6 +1063,27 @@ export interface CloseRequest {
 export interface EventTicket {
   expiresAt: string;
   ticket: string;
+}
+/**
+ * Absent in version 1. The ask is then imported as delivered, and no repeat joins it.
+ */
+export interface AskState1 {
+  /**
+   * The hash of its content, if it has a `key`.
+   */
+  contentDigest?: string;
+  /**
+   * The hash by which a repeated call finds this ask: of its `key`, or else of its content.
+   */
+  identity?: string;
+  /**
+   * When an agent last waited for it.
+   */
+  lastWaitedAt: string;
+  /**
+   * The results that no agent is known to have.
+   */
+  undelivered: UndeliveredResult[];
 }
 /**
  * This interface was referenced by `Wire`'s JSON-Schema
@@ -1170,7 +1248,7 @@ export interface RedeemRequest {
   name?: string;
 }
 /**
- * What the three opening tools have in common.
+ * What the three tools that open an ask have in common.
  *
  * This interface was referenced by `Wire`'s JSON-Schema
  * via the `definition` "RequestReview".
@@ -1216,7 +1294,7 @@ export interface RequestReview {
   waitSeconds?: number;
 }
 /**
- * What the three opening tools have in common.
+ * What the three tools that open an ask have in common.
  *
  * This interface was referenced by `Wire`'s JSON-Schema
  * via the `definition` "SendBriefing".

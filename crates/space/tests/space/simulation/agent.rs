@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use loopback_domain::wording::{Ending, Report};
 use loopback_protocol::{ClosedReason, Kind, Reply, Status};
-use loopback_space::{Pass, TaskPhase, TaskState};
+use loopback_space::{Authorization, TaskPhase, TaskState};
 
 use super::{
     World,
@@ -41,11 +41,10 @@ pub enum Heard {
     Result(Report),
     Task((String, u32)),
     Refusal,
-    Nothing,
 }
 
-pub fn pass_of_agent(agent: usize) -> Pass {
-    pass(["ada", "bea"][agent % 2], Level::Agent)
+pub fn agent_authorization(agent: usize) -> Authorization {
+    signed_in(["ada", "bea"][agent % 2], Level::Agent)
 }
 
 impl Agent {
@@ -162,11 +161,11 @@ impl World<'_> {
 
     fn poll(&mut self, agent: usize, ask_id: String, turn: u32, purpose: &Rc<Purpose>) {
         if self.by_mishap(20) {
-            self.send_and_forget(pass_of_agent(agent), Command::CancelTask { ask_id, turn });
+            self.send_and_forget(agent_authorization(agent), CancelTask { ask_id, turn });
             return;
         }
-        let poll = Command::PollTask { ask_id: ask_id.clone(), turn, poll_ms: [2000; 3] };
-        let state = self.rig.call(pass_of_agent(agent), poll).map(typed::<TaskState>);
+        let poll = PollTask { ask_id: ask_id.clone(), turn, poll_ms: [2000; 3] };
+        let state = self.rig.call(agent_authorization(agent), poll).map(typed::<TaskState>);
         self.ledger.audit(&self.rig);
         match state.map(|state| state.phase) {
             Ok(TaskPhase::Completed(report)) => {

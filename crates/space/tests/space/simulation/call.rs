@@ -1,92 +1,85 @@
-//! The Worker's side of a wait, with a step for each place at which it can be cut.
+//! Drives the Worker's own `WaitingCall`, one input or output a step, so it can be cut anywhere.
 
-use std::{cell::RefCell, collections::VecDeque, rc::Rc};
+use std::{cell::RefCell, rc::Rc};
 
 use loopback_domain::wording::Report;
-use loopback_space::wait::{Accepted, Request, Start};
+use loopback_protocol::{Problem, Timestamp};
+use loopback_space::wait::{
+    CallEnding, CallInput, CallOutput, CallStart, CallTiming, SocketTags, Start, WaitingCall,
+};
 
-use super::{World, agent::Heard, agent::pass_of_agent, pick, promises::Purpose};
+use super::{
+    World,
+    agent::{Heard, agent_authorization},
+    pick,
+    promises::Purpose,
+    wait_socket::WaitSocket,
+};
 use crate::support::*;
 
-/// Fewer than the Worker's, so that insisting is common.
-const BUSY_TRIES: u8 = 3;
+/// Every pause is shorter, and every limit on waiting is at least as long.
+const PAUSE_MS_MAX: i64 = 5 * SECOND_MS;
+/// The first keep-alive is also a touch, and the second timer ends the wait.
+const KEEP_ALIVE_MS: u32 = 21 * 60_000;
+const WAIT_MS: u32 = 30 * 60_000;
 
-pub struct Call {
+pub struct ToolCall {
     pub agent: usize,
     pub client: Client,
     pub purpose: Rc<Purpose>,
-    /// The tool call as the agent made it.
-    pub action: Action,
+    /// As the agent made it.
     pub start: Start,
-    link: Option<Rc<RefCell<Link>>>,
-    accepted: Option<Accepted>,
-    busy_count: u8,
-    stage: Stage,
+    machine: WaitingCall,
+    /// The Worker's clock, which only its timers move.
+    now: Timestamp,
+    next_output: Option<CallOutput>,
+    connecting: Option<SocketTags>,
+    socket: Option<Rc<RefCell<WaitSocket>>>,
+    /// The result that was written, and whether the agent read it.
+    written: Option<(Box<Report>, bool)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Client {
     Listening,
-    /// The Worker finds out when it next writes.
+    /// The Worker finds out at its next keep-alive or timer.
     Gone,
     /// It reads nothing more, and the Worker never finds out.
     Deaf,
 }
 
-enum Stage {
-    Waiting,
-    Holding(Report),
-    Written(Report),
-}
+impl ToolCall {
+    fn has_socket_input(&self) -> bool {
+        self.socket.as_ref().is_some_and(|socket| socket.borrow().has_input_for_worker())
+    }
 
-/// A wait socket, with what is in flight each way.
-pub struct Link {
-    socket: Rc<FakeSocket>,
-    purpose: Rc<Purpose>,
-    up: VecDeque<Message>,
-    down: VecDeque<Event>,
-    state: LinkState,
-}
+    fn is_pausing(&self) -> bool {
+        self.machine.poll_timeout().is_some_and(|at| at.since(self.now) < PAUSE_MS_MAX)
+    }
 
-#[derive(Clone, Copy, PartialEq)]
-enum LinkState {
-    Open,
-    HungUp,
-    /// The space may go on for long without noticing.
-    Broken,
-}
-
-impl Call {
     fn can_advance(&self) -> bool {
-        let has_news = |link: &Link| !link.down.is_empty() || link.state != LinkState::Open;
-        !matches!(self.stage, Stage::Waiting)
-            || self.link.as_ref().is_none_or(|l| has_news(&l.borrow()))
+        self.next_output.is_some()
+            || self.machine.is_finished()
+            || self.connecting.is_some()
+            || self.has_socket_input()
+            || self.is_pausing()
     }
 
-    fn send(&self, message: Message) {
-        let link = self.link.as_ref().map(|link| link.borrow_mut());
-        if let Some(mut link) = link.filter(|link| link.state == LinkState::Open) {
-            link.up.push_back(message);
+    fn input(&mut self, input: CallInput) {
+        self.machine.handle_input(self.now, input);
+    }
+
+    fn fire_timer(&mut self) {
+        self.now = self.now.max(self.machine.poll_timeout().unwrap());
+        match self.client {
+            Client::Gone => self.input(CallInput::ClientGone),
+            _ => self.machine.handle_timeout(self.now),
         }
     }
 
-    fn send_start(&self) {
-        self.send(Message::Start(Box::new(self.start.clone())));
-    }
-
-    fn hang_up(&mut self) {
-        if let Some(link) = self.link.take().filter(|link| link.borrow().state == LinkState::Open) {
-            link.borrow_mut().state = LinkState::HungUp;
-        }
-    }
-}
-
-impl Link {
-    /// Any part of what was in flight may still arrive.
-    pub fn sever(&mut self, rng: &mut fastrand::Rng) {
-        self.up.truncate(rng.usize(..=self.up.len()));
-        self.down.truncate(rng.usize(..=self.down.len()));
-        self.state = LinkState::Broken;
+    pub fn disconnect(&mut self) {
+        self.connecting = None;
+        self.socket.take().iter().for_each(|socket| socket.borrow_mut().hang_up());
     }
 }
 
@@ -97,181 +90,161 @@ impl World<'_> {
         mode: Mode,
         action: Action,
         purpose: Rc<Purpose>,
-    ) -> &mut Call {
-        let start = self.rig.start(mode, action.clone());
-        self.calls.push(Call {
+    ) -> &mut ToolCall {
+        let start = self.rig.start(agent_authorization(agent), mode, action);
+        let timing = CallTiming {
+            wait_ms: WAIT_MS,
+            keep_alive_ms: KEEP_ALIVE_MS,
+            hang_up_notice_ms: 1,
+            jitter: self.rng.u8(..),
+        };
+        let mut machine =
+            WaitingCall::new(START, start.clone(), Some(start.call_id.clone()), timing);
+        self.calls.push(ToolCall {
             agent,
             client: Client::Listening,
             purpose,
-            action,
             start,
-            link: None,
-            accepted: None,
-            busy_count: 0,
-            stage: Stage::Waiting,
+            next_output: machine.poll_output(),
+            machine,
+            now: START,
+            connecting: None,
+            socket: None,
+            written: None,
         });
         self.calls.last_mut().unwrap()
     }
 
     pub fn call_advances(&mut self) -> bool {
-        let Some(index) = pick(&mut self.rng, &self.calls, Call::can_advance) else { return false };
+        let drawn = pick(&mut self.rng, &self.calls, ToolCall::can_advance);
+        let Some(index) = drawn else { return false };
         let mut call = self.calls.swap_remove(index);
-        match self.advance(&mut call) {
-            Some(heard) => self.end_call(call, heard),
-            None => self.calls.push(call),
+        if let Some(output) = call.next_output.take() {
+            self.carry_out(&mut call, output);
+        } else if call.machine.is_finished() {
+            assert!(call.socket.is_none(), "a finished call left its socket open");
+            return true;
+        } else if let Some(tags) = call.connecting.take() {
+            self.connect(&mut call, tags);
+        } else if call.has_socket_input() && !(call.is_pausing() && self.rng.bool()) {
+            let input = call.socket.as_ref().unwrap().borrow_mut().take_input_for_worker();
+            self.count_input(&input);
+            call.input(input);
+        } else {
+            call.fire_timer();
         }
+        call.next_output = call.machine.poll_output();
+        self.calls.push(call);
         true
     }
 
-    /// A call touches its asks, or its budget runs out. Neither happens once faults have stopped,
+    /// A keep-alive falls due, or a call's time runs out. Neither happens once faults have stopped,
     /// so that a missed wake-up cannot hide behind a retry.
     pub fn call_runs_long(&mut self) -> bool {
-        let waiting = |call: &Call| matches!(call.stage, Stage::Waiting);
-        let drawn = pick(&mut self.rng, &self.calls, waiting).filter(|_| !self.is_calm());
+        let waits =
+            |call: &ToolCall| call.next_output.is_none() && call.machine.poll_timeout().is_some();
+        let drawn = pick(&mut self.rng, &self.calls, waits).filter(|_| !self.is_calm());
         let Some(index) = drawn else { return false };
-        if self.rng.u8(..3) == 0 {
-            self.calls[index].send(Message::Touch);
-            return true;
-        }
-        let mut call = self.calls.swap_remove(index);
-        let heard = match call.accepted.take() {
-            Some(accepted) if call.client == Client::Listening && self.rng.bool() => {
-                let resume = Action::Resume(accepted.following);
-                self.begin_call(call.agent, Mode::Block, resume, call.purpose.clone());
-                self.count("call: continued by requestState");
-                Heard::Nothing
-            }
-            Some(accepted) => Heard::Result(accepted.pending),
-            None => Heard::Nothing,
-        };
-        self.end_call(call, heard);
+        let call = &mut self.calls[index];
+        call.fire_timer();
+        call.next_output = call.machine.poll_output();
         true
     }
 
-    pub fn end_call(&mut self, mut call: Call, heard: Heard) {
-        call.hang_up();
+    fn connect(&mut self, call: &mut ToolCall, tags: SocketTags) {
+        if self.by_mishap(20) {
+            return call
+                .input(CallInput::Disconnected(Problem::defect("the space is unreachable")));
+        }
+        let socket = WaitSocket::new(self.rig.connect_wait(tags), call.purpose.clone());
+        self.wait_sockets.push(call.socket.insert(Rc::new(RefCell::new(socket))).clone());
+        call.input(CallInput::Connected);
+    }
+
+    fn carry_out(&mut self, call: &mut ToolCall, output: CallOutput) {
+        match output {
+            CallOutput::Connect(tags) => call.connecting = Some(tags),
+            CallOutput::Disconnect => call.disconnect(),
+            CallOutput::Send(message) => {
+                self.note_sent(call, &message);
+                call.socket.as_ref().expect("a message had no socket").borrow_mut().send(message);
+            }
+            CallOutput::Started(Ok(CallStart { task: Some(accepted), .. })) => {
+                self.tell_agent(call, Heard::Task(accepted.awaited.asks[0].clone()));
+            }
+            CallOutput::Started(Ok(_)) => call.input(CallInput::ResponseOpened),
+            CallOutput::Started(Err(problem)) => self.refuse(call, &problem),
+            CallOutput::WriteKeepAlive(_) if call.client == Client::Gone && self.rng.bool() => {
+                call.input(CallInput::ClientGone);
+            }
+            CallOutput::WriteEnding(ending) => {
+                self.write_ending(call, ending);
+                call.input(CallInput::EndingWritten);
+            }
+            CallOutput::WriteKeepAlive(_) | CallOutput::EndResponse => {}
+        }
+    }
+
+    fn write_ending(&mut self, call: &mut ToolCall, ending: CallEnding) {
+        let is_listening = call.client == Client::Listening;
+        match ending {
+            CallEnding::Result { report, .. } => {
+                call.written = Some((report.clone(), is_listening));
+                self.tell_agent(call, Heard::Result(*report));
+            }
+            CallEnding::Pending { unfinished: Some(awaited), .. }
+                if is_listening && self.rng.bool() =>
+            {
+                call.client = Client::Deaf;
+                let resume = Action::Resume(awaited);
+                self.begin_call(call.agent, Mode::Block, resume, call.purpose.clone());
+                self.count("call: continued by requestState");
+            }
+            CallEnding::Pending { report, .. } => self.tell_agent(call, Heard::Result(*report)),
+            CallEnding::Refused(problem) => self.refuse(call, &problem),
+        }
+    }
+
+    fn refuse(&mut self, call: &mut ToolCall, problem: &Problem) {
+        if problem.code != Code::Defect {
+            self.tell_agent(call, Heard::Refusal);
+        }
+    }
+
+    /// The agent moves on at once, while this call may have yet to confirm.
+    fn tell_agent(&mut self, call: &mut ToolCall, heard: Heard) {
         if call.client == Client::Listening {
+            call.client = Client::Deaf;
             self.agent_hears(call.agent, &call.purpose, heard);
         }
     }
 
-    /// Gives what the agent hears, if the call is over.
-    fn advance(&mut self, call: &mut Call) -> Option<Heard> {
-        match std::mem::replace(&mut call.stage, Stage::Waiting) {
-            Stage::Waiting => return self.listen(call),
-            Stage::Holding(_) | Stage::Written(_) if call.client == Client::Gone => {
-                return Some(Heard::Nothing);
-            }
-            Stage::Holding(report) => {
-                // The agent moves on at once, while this call has yet to confirm.
-                if std::mem::replace(&mut call.client, Client::Deaf) == Client::Listening {
-                    self.agent_hears(call.agent, &call.purpose, Heard::Result(report.clone()));
-                } else {
+    fn note_sent(&mut self, call: &ToolCall, message: &WorkerMessage) {
+        match message {
+            WorkerMessage::Confirm => {
+                let (report, was_read) = call.written.as_ref().expect("nothing to confirm");
+                assert!(
+                    call.client != Client::Gone,
+                    "a result was confirmed for a client that had gone"
+                );
+                self.ledger.spend(report);
+                if !was_read {
                     self.count("call: result confirmed but never read");
                 }
-                call.stage = Stage::Written(report);
             }
-            Stage::Written(report) => {
-                self.ledger.spend(&report);
-                call.send(Message::Confirm);
-                return Some(Heard::Nothing);
-            }
+            WorkerMessage::Start(start) if start.insist => self.count("call: insisted"),
+            WorkerMessage::Start(_) => {}
+            WorkerMessage::Touch => self.count("call: touched"),
         }
-        None
     }
 
-    fn listen(&mut self, call: &mut Call) -> Option<Heard> {
-        let Some(link) = &call.link else { return self.connect(call) };
-        let event = link.borrow_mut().down.pop_front();
-        match event {
-            None => call.link = None,
-            Some(Event::Busy) => {
-                call.busy_count += 1;
-                call.start.insist = call.busy_count >= BUSY_TRIES;
-                call.send_start();
-                self.count(if call.start.insist {
-                    "call: insisted"
-                } else {
-                    "call: held up by another"
-                });
+    fn count_input(&mut self, input: &CallInput) {
+        match input {
+            CallInput::Message(SpaceMessage::Busy) => self.count("call: held up by another"),
+            CallInput::Message(SpaceMessage::Accepted(accepted)) if accepted.needs_new_socket => {
+                self.count("call: resumed on a new socket");
             }
-            Some(Event::Accepted(accepted)) => {
-                call.start.action = Action::Resume(accepted.following.clone());
-                call.accepted = Some(*accepted.clone());
-                match call.start.mode {
-                    _ if accepted.elsewhere => {
-                        self.count("call: resumed elsewhere");
-                        call.hang_up();
-                    }
-                    Mode::Block => {}
-                    Mode::Check => return Some(Heard::Result(accepted.pending)),
-                    Mode::Task => return Some(Heard::Task(accepted.following.asks[0].clone())),
-                }
-            }
-            Some(Event::Settled { report, .. }) => call.stage = Stage::Holding(*report),
-            Some(Event::Refused(problem)) if problem.code != Code::Defect => {
-                return Some(Heard::Refusal);
-            }
-            Some(Event::Refused(_) | Event::Cancelled) => return Some(Heard::Nothing),
-        }
-        None
-    }
-
-    fn connect(&mut self, call: &mut Call) -> Option<Heard> {
-        let (ask_ids, cancel_key) = (call.start.ask_ids(), Some(call.start.call_id.clone()));
-        let request = Request { pass: pass_of_agent(call.agent), ask_ids, cancel_key };
-        let socket = match self.rig.connect_wait(request) {
-            Ok(socket) => socket,
-            Err(problem) => {
-                assert_eq!(problem.message, INJECTED);
-                return call.accepted.is_none().then_some(Heard::Nothing);
-            }
-        };
-        let (purpose, state) = (call.purpose.clone(), LinkState::Open);
-        let link = Link { socket, purpose, up: VecDeque::new(), down: VecDeque::new(), state };
-        self.links.push(call.link.insert(Rc::new(RefCell::new(link))).clone());
-        call.send_start();
-        None
-    }
-
-    /// The space gets a socket's next message, or learns that it has closed.
-    pub fn link_delivers(&mut self) -> bool {
-        let has_news = |link: &Link| !link.up.is_empty() || link.state != LinkState::Open;
-        let drawn = pick(&mut self.rng, &self.links, |link| has_news(&link.borrow()));
-        let Some(index) = drawn else { return false };
-        let link = self.links[index].clone();
-        let mut link = link.borrow_mut();
-        if link.state == LinkState::Broken && self.rng.u8(..30) > 0 {
-            return false;
-        }
-        match link.up.pop_front().filter(|_| !link.socket.gone.get()) {
-            Some(message) => {
-                if matches!(&message, Message::Start(start) if start.insist) {
-                    self.ledger.spend_all_handed(&link.purpose);
-                }
-                self.rig.send(&link.socket, &message);
-            }
-            None => {
-                self.rig.cut(&link.socket);
-                self.links.swap_remove(index);
-            }
-        }
-        true
-    }
-
-    /// Every frame is checked as the space sends it, even one that will never arrive.
-    pub fn check_and_carry_frames(&mut self) {
-        for link in &self.links {
-            let mut link = link.borrow_mut();
-            while let Some(event) = link.socket.next() {
-                self.ledger.check_event(&link.purpose, &event);
-                if link.state == LinkState::Open {
-                    link.down.push_back(event);
-                }
-            }
-            if link.socket.closed.get().is_some() && link.state == LinkState::Open {
-                link.state = LinkState::HungUp;
-            }
+            _ => {}
         }
     }
 }

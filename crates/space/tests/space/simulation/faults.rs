@@ -1,18 +1,13 @@
 //! Everything that goes wrong.
 
-use super::{
-    World,
-    agent::{Heard, pass_of_agent},
-    call::Client,
-    pick,
-};
+use super::{World, agent::agent_authorization, call::Client, pick};
 use crate::support::*;
 
 impl World<'_> {
     /// False if there was nothing for the fault that was drawn to strike.
     pub fn inject_fault(&mut self) -> bool {
         let struck = match self.rng.u8(..100) {
-            0..20 => self.break_link(),
+            0..20 => self.break_wait_socket(),
             20..38 => self.lose_client(),
             38..48 => self.repeat_call(),
             48..54 => self.kill_call(),
@@ -29,8 +24,8 @@ impl World<'_> {
         struck.map(|what| self.count(what)).is_some()
     }
 
-    fn break_link(&mut self) -> Option<&'static str> {
-        self.rng.choice(&self.links)?.borrow_mut().sever(&mut self.rng);
+    fn break_wait_socket(&mut self) -> Option<&'static str> {
+        self.rng.choice(&self.wait_sockets)?.borrow_mut().sever(&mut self.rng);
         Some("fault: a wait socket broke")
     }
 
@@ -42,23 +37,26 @@ impl World<'_> {
         if how > 0 {
             return Some("fault: a client went away");
         }
-        let (pass, key) = (pass_of_agent(call.agent), call.start.call_id.clone());
-        self.send_and_forget(pass, Command::CancelWait { key });
+        let (authorization, key) = (agent_authorization(call.agent), call.start.call_id.clone());
+        self.send_and_forget(authorization, CancelWait { key });
         Some("fault: a client cancelled")
     }
 
     fn repeat_call(&mut self) -> Option<&'static str> {
         let call = self.rng.choice(&self.calls)?;
-        let copy =
-            self.begin_call(call.agent, call.start.mode, call.action.clone(), call.purpose.clone());
+        let copy = self.begin_call(
+            call.agent,
+            call.start.mode,
+            call.start.action.clone(),
+            call.purpose.clone(),
+        );
         copy.client = Client::Gone;
         Some("fault: a request arrived twice")
     }
 
     fn kill_call(&mut self) -> Option<&'static str> {
         let index = pick(&mut self.rng, &self.calls, |_| true)?;
-        let call = self.calls.swap_remove(index);
-        self.end_call(call, Heard::Nothing);
+        self.calls.swap_remove(index).disconnect();
         Some("fault: the Worker died under a call")
     }
 
@@ -95,7 +93,7 @@ impl World<'_> {
             return Some("fault: the space hibernated");
         }
         self.rig.restart();
-        self.links.drain(..).for_each(|link| link.borrow_mut().sever(&mut self.rng));
+        self.wait_sockets.drain(..).for_each(|socket| socket.borrow_mut().sever(&mut self.rng));
         if self.rng.bool() {
             return Some("fault: the space restarted");
         }

@@ -73,6 +73,8 @@ pub struct Ledger {
     pub received: BTreeSet<ResultId>,
     /// The results that the space may count as delivered.
     pub spent: BTreeSet<ResultId>,
+    /// When the jobs that last failed in an alarm are tried again.
+    pub jobs_retried_at: Option<Timestamp>,
     /// SQLite's count of changed rows at the last audit.
     changes: u64,
 }
@@ -120,18 +122,26 @@ impl Ledger {
         }
         let open = self.asks.values().filter(|ask| ask.row.status != Status::Closed);
         if let Some(due) = open.filter_map(|ask| ask.row.expires_at).min() {
-            assert!(rig.native.alarm.get().is_some_and(|at| at <= due), "an expiry has no alarm");
+            let latest = self.jobs_retried_at.map_or(due, |retry| retry.max(due));
+            assert!(
+                rig.native.alarm.get().is_some_and(|at| at <= latest),
+                "an expiry has no alarm"
+            );
         }
     }
 
     fn opened(&mut self, id: &str, job: usize, row: &AskRow, now: Timestamp) {
-        if let Some(twin_id) = self.jobs[job].asks.last() {
+        if let Some(earlier_id) = self.jobs[job].asks.last() {
             assert!(!self.jobs[job].keyed, "a retry with a key made a second ask");
-            let twin = &self.asks[twin_id];
-            assert_eq!(twin.row.status, Status::Closed, "a person has two cards for one question");
-            let last = (twin_id.clone(), *twin.results().last().unwrap());
+            let earlier = &self.asks[earlier_id];
+            assert_eq!(
+                earlier.row.status,
+                Status::Closed,
+                "a person has two cards for one question"
+            );
+            let last = (earlier_id.clone(), *earlier.results().last().unwrap());
             assert!(
-                self.spent.contains(&last) || now.since(twin.earliest) > HOUR_MS,
+                self.spent.contains(&last) || now.since(earlier.earliest) > HOUR_MS,
                 "a retry made a second ask while the first had an undelivered result"
             );
         }

@@ -7,16 +7,20 @@ mod faults;
 mod ledger;
 mod person;
 mod promises;
+mod wait_socket;
 
 use std::{cell::RefCell, collections::BTreeMap, ops::Range, rc::Rc};
 
 use fastrand::Rng;
+use loopback_protocol::Timestamp;
+use loopback_space::JOB_RETRY_MS;
 
 use super::support::*;
 use agent::Agent;
-use call::{Call, Link};
+use call::ToolCall;
 use ledger::Ledger;
 use person::{Person, Request};
+use wait_socket::WaitSocket;
 
 const STEPS_WITH_FAULTS: u64 = 2000;
 /// Several times what any run has needed.
@@ -35,8 +39,8 @@ struct World<'t> {
     fault_percent: u8,
     agents: Vec<Agent>,
     people: Vec<Person>,
-    calls: Vec<Call>,
-    links: Vec<Rc<RefCell<Link>>>,
+    calls: Vec<ToolCall>,
+    wait_sockets: Vec<Rc<RefCell<WaitSocket>>>,
     requests: Vec<Request>,
 }
 
@@ -52,14 +56,14 @@ impl<'t> World<'t> {
             agents: (0..rng.usize(2..=6)).map(|_| Agent::default()).collect(),
             people: vec![Person::new("ada"), Person::new("bea")],
             calls: vec![],
-            links: vec![],
+            wait_sockets: vec![],
             requests: vec![],
             rng,
         }
     }
 
     fn run(&mut self) {
-        self.rig.get(Command::Identify);
+        self.rig.get(Identify {});
         (0..STEPS_WITH_FAULTS).for_each(|_| self.step());
         self.fault_percent = 0;
         self.rig.native.fail_after.set(None);
@@ -97,24 +101,34 @@ impl<'t> World<'t> {
             return self.inject_fault();
         }
         match self.rng.u8(..100) {
-            0..15 => self.agent_acts(),
-            15..48 => self.call_advances(),
-            48..75 => self.link_delivers(),
-            75..87 => self.person_acts(),
-            87..96 => self.request_arrives(),
-            96..98 => self.call_runs_long(),
+            0..10 => self.agent_acts(),
+            10..65 => self.call_advances(),
+            65..81 => self.wait_socket_delivers(),
+            81..89 => self.person_acts(),
+            89..95 => self.request_arrives(),
+            95..98 => self.call_runs_long(),
             _ => self.time_passes(),
         }
     }
 
     fn time_passes(&mut self) -> bool {
         match self.rig.native.alarm.get().filter(|at| *at <= self.rig.now.get()) {
-            // The runtime tries a failed alarm again.
-            Some(at) if self.rig.ring().is_err() => self.rig.native.alarm.set(Some(at)),
-            Some(_) => self.count("alarms"),
+            Some(at) => self.ring_alarm(at),
             None => self.rig.jump(self.rng.i64(0..20 * SECOND_MS)),
         }
         true
+    }
+
+    fn ring_alarm(&mut self, set_for: Timestamp) {
+        let logged = self.rig.native.logs.borrow().len();
+        if self.rig.ring().is_err() {
+            // The runtime tries a failed alarm again.
+            return self.rig.native.alarm.set(Some(set_for));
+        }
+        if self.rig.native.logs.borrow()[logged..].iter().any(|(event, _)| event == "job.failed") {
+            self.ledger.jobs_retried_at = Some(self.rig.now.get().plus(JOB_RETRY_MS));
+        }
+        self.count("alarms");
     }
 
     const fn is_calm(&self) -> bool {
@@ -160,8 +174,9 @@ fn no_answer_is_lost_through_any_fault() {
     for what in [
         "call: held up by another",
         "call: insisted",
-        "call: resumed elsewhere",
+        "call: resumed on a new socket",
         "call: result confirmed but never read",
+        "call: touched",
         "fault: storage failed in a transaction",
         "outcome: abandoned",
         "outcome: expired",

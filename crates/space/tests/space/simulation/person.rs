@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, rc::Rc};
 
 use loopback_protocol::{Changes, FrameV2, Kind, Status, Summary};
-use loopback_space::{EventsRequest, Pass};
+use loopback_space::{Authorization, EventSocketRequest};
 
 use super::{World, ledger::Said, pick};
 use crate::support::*;
@@ -22,8 +22,7 @@ pub struct Person {
 
 #[derive(Clone)]
 pub struct Request {
-    pass: Pass,
-    command: Command,
+    call: Call,
     /// The person who wants the response, and the step at which they first sent it.
     sender: Option<(usize, u64)>,
     said: Option<Said>,
@@ -46,8 +45,8 @@ impl Person {
         self.trusts_waiting_flags = false;
     }
 
-    fn pass(&self) -> Pass {
-        pass(self.name, Level::Edit)
+    fn authorization(&self) -> Authorization {
+        signed_in(self.name, Level::Edit)
     }
 
     fn read_frame(&mut self) -> bool {
@@ -75,9 +74,11 @@ impl World<'_> {
         let index = self.rng.usize(..self.people.len());
         let person = &mut self.people[index];
         if person.feed.as_ref().is_none_or(|feed| feed.gone.get()) {
-            let request =
-                EventsRequest { since: person.cursor.clone(), ..events(person.pass(), 2) };
-            person.feed = self.rig.connect_feed(request).ok();
+            let request = EventSocketRequest {
+                since: person.cursor.clone(),
+                ..events(person.authorization(), 2)
+            };
+            person.feed = self.rig.connect_events(request).ok();
             person.replayed.clear();
             person.trusts_waiting_flags = true;
             return true;
@@ -97,7 +98,7 @@ impl World<'_> {
     /// An inbox that has read all its frames holds what a fresh one would.
     fn check_inbox(&mut self, index: usize) -> bool {
         let person = &mut self.people[index];
-        let Ok(fresh) = self.rig.call(person.pass(), Command::Changes { since: None }) else {
+        let Ok(fresh) = self.rig.call(person.authorization(), ReadChanges { since: None }) else {
             return true;
         };
         while person.read_frame() {}
@@ -122,7 +123,8 @@ impl World<'_> {
         let person = &self.people[index];
         let cards: Vec<_> = person.cards.values().filter(|card| card.status == status).collect();
         let Some(card) = self.rng.choice(cards).cloned() else { return false };
-        let (by, pass, id, turn) = (person.name, person.pass(), card.id, card.turn);
+        let (by, authorization, id, turn) =
+            (person.name, person.authorization(), card.id, card.turn);
 
         let reply = match (out_of_turn, card.kind) {
             (true, Kind::Briefing) if self.rng.bool() => Some(dismissed()),
@@ -131,12 +133,16 @@ impl World<'_> {
         };
         let said =
             reply.map(|reply| Said { ask: id.clone(), turn: turn + 1, by, reply: typed(reply) });
-        let command = match &said {
-            Some(said) => Command::Reply { id, turn: Some(turn), reply: said.reply.clone() },
-            None => Command::Close { id, turn: Some(turn), note: None },
-        };
+        let call = match &said {
+            Some(said) => Call::gated(
+                authorization,
+                &SendReply { id, turn: Some(turn), reply: said.reply.clone() },
+            ),
+            None => Call::gated(authorization, &AbandonAsk { id, turn: Some(turn), note: None }),
+        }
+        .unwrap();
         self.ledger.replies_sent.extend(said.clone());
-        let request = Request { pass, command, sender: Some((index, self.ledger.step)), said };
+        let request = Request { call, sender: Some((index, self.ledger.step)), said };
         self.requests.push(self.people[index].sending.insert(request).clone());
         true
     }
@@ -164,14 +170,15 @@ impl World<'_> {
         }
     }
 
-    pub fn send_and_forget(&mut self, pass: Pass, command: Command) {
-        self.requests.push(Request { pass, command, sender: None, said: None });
+    pub fn send_and_forget(&mut self, authorization: Authorization, command: impl GatedCommand) {
+        let call = Call::gated(authorization, &command).unwrap();
+        self.requests.push(Request { call, sender: None, said: None });
     }
 
     pub fn request_arrives(&mut self) -> bool {
         let Some(index) = pick(&mut self.rng, &self.requests, |_| true) else { return false };
         let request = self.requests.swap_remove(index);
-        let response = self.rig.call(request.pass, request.command);
+        let response = self.rig.json(request.call);
         self.ledger.audit(&self.rig);
         self.ledger.check_response(request.said.as_ref(), &response);
         if response.as_ref().is_err_and(|problem| problem.code == Code::Defect) {

@@ -46,20 +46,20 @@ impl Ledger {
         self.spent.extend(handed.cloned());
     }
 
-    pub fn check_event(&mut self, purpose: &Purpose, event: &Event) {
+    pub fn check_event(&mut self, purpose: &Purpose, event: &SpaceMessage) {
         match event {
-            Event::Accepted(accepted) => {
-                for (id, _) in &accepted.following.asks {
+            SpaceMessage::Accepted(accepted) => {
+                for (id, _) in &accepted.awaited.asks {
                     self.own_ask(purpose, id);
                 }
                 assert_eq!(accepted.pending.ending, Ending::Pending);
-                self.check_answer_is_stored(purpose, accepted.following.unrecorded);
+                self.check_answer_is_stored(purpose, accepted.awaited.unrecorded);
             }
-            Event::Settled { report, .. } => {
+            SpaceMessage::Settled { report, .. } => {
                 self.check_result(purpose, report, self.step);
                 self.check_answer_is_stored(purpose, report.unrecorded);
             }
-            Event::Refused(problem) => {
+            SpaceMessage::Refused(problem) => {
                 let job = &self.jobs[purpose.jobs[0]];
                 let too_late = match problem.code {
                     Code::AskClosed | Code::AskMoved | Code::HumanTurn => true,
@@ -69,7 +69,7 @@ impl Ledger {
                 let expected = problem.message == INJECTED || purpose.answer.is_some() && too_late;
                 assert!(expected, "a sound call was refused: {problem}");
             }
-            Event::Busy | Event::Cancelled => {}
+            SpaceMessage::Busy | SpaceMessage::Cancelled => {}
         }
     }
 

@@ -1,17 +1,17 @@
 mod native;
+mod open_call;
 mod rig;
 mod samples;
-mod waiter;
 
 pub use loopback_protocol::limits::{DAY_MS, MINUTE_MS, SECOND_MS};
 pub use loopback_protocol::{Code, Level};
-pub use loopback_space::wait::{Action, Event, Message, Mode};
-pub use loopback_space::{Command, Settings};
+pub use loopback_space::wait::{Action, Mode, SpaceMessage, WorkerMessage};
+pub use loopback_space::{Settings, commands::*};
 pub use native::*;
+pub use open_call::*;
 pub use rig::*;
 pub use samples::*;
 pub use serde_json::{Value, json};
-pub use waiter::*;
 
 pub const HOUR_MS: i64 = 60 * MINUTE_MS;
 

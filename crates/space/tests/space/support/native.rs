@@ -7,7 +7,7 @@ use std::{
 };
 
 use loopback_protocol::{Problem, Timestamp};
-use loopback_space::{Cell, Param, Platform, Result, Row, Socket};
+use loopback_space::{Cell, Param, Platform, Result, Rows, Socket};
 use rusqlite::{
     Connection,
     limits::Limit,
@@ -26,6 +26,11 @@ pub struct Native {
     pub logs: RefCell<Vec<(String, String)>>,
     /// How many more statements of a transaction, or commits, succeed before one fails.
     pub fail_after: Slot<Option<u32>>,
+    /// As on workerd, only the commit of a transaction that wrote then fails.
+    pub is_disk_full: Slot<bool>,
+    /// The most text that one transaction has read.
+    pub most_bytes_read: Slot<usize>,
+    bytes_read: Slot<usize>,
     sockets: RefCell<Vec<Rc<FakeSocket>>>,
     random: RefCell<fastrand::Rng>,
 }
@@ -47,6 +52,9 @@ impl Native {
             alarm: Slot::default(),
             logs: RefCell::default(),
             fail_after: Slot::default(),
+            is_disk_full: Slot::default(),
+            most_bytes_read: Slot::default(),
+            bytes_read: Slot::default(),
             sockets: RefCell::default(),
             random: RefCell::new(fastrand::Rng::with_seed(seed)),
         })
@@ -80,9 +88,9 @@ impl Native {
         if left == Some(0) { Err(Problem::defect(INJECTED)) } else { Ok(()) }
     }
 
-    fn rows(&self, sql: &str, params: &[Param]) -> rusqlite::Result<Vec<Row>> {
+    fn rows(&self, sql: &str, params: &[Param]) -> rusqlite::Result<Rows> {
         let mut statement = self.db.prepare_cached(sql)?;
-        let columns = statement.column_count();
+        let columns: Vec<String> = statement.column_names().into_iter().map(Into::into).collect();
         let values = params.iter().map(|param| match *param {
             Param::Null => Value::Null,
             // JavaScript has one number type, so the runtime binds every number as a double.
@@ -90,18 +98,26 @@ impl Native {
             Param::Text(text) => Value::Text(text.into()),
         });
         let read = |row: &rusqlite::Row| {
-            let cells = (0..columns).map(|column| match row.get_ref_unwrap(column) {
+            let cells = (0..columns.len()).map(|column| match row.get_ref_unwrap(column) {
                 ValueRef::Integer(number) => Cell::Integer(number as f64 as i64),
                 ValueRef::Real(number) => Cell::Integer(number as i64),
                 ValueRef::Text(text) => Cell::Text(String::from_utf8_lossy(text).into()),
                 ValueRef::Blob(bytes) => {
-                    String::from_utf8(bytes.into()).map_or(Cell::Null, Cell::Text)
+                    String::from_utf8(bytes.into()).map_or(Cell::Binary, Cell::Text)
                 }
                 ValueRef::Null => Cell::Null,
             });
-            Ok(Row::from(cells.collect::<Vec<_>>()))
+            Ok(cells.collect())
         };
-        statement.query_map(params_from_iter(values), read)?.collect()
+        let cells: Vec<Vec<Cell>> =
+            statement.query_map(params_from_iter(values), read)?.collect::<Result<_, _>>()?;
+        for cell in cells.iter().flatten() {
+            if let Cell::Text(text) = cell {
+                self.bytes_read.set(self.bytes_read.get() + text.len());
+            }
+        }
+        self.most_bytes_read.set(self.most_bytes_read.get().max(self.bytes_read.get()));
+        Ok(Rows { columns, cells })
     }
 
     fn control(&self, sql: &str) {
@@ -110,7 +126,7 @@ impl Native {
 }
 
 impl Platform for Native {
-    fn query(&self, sql: &str, params: &[Param]) -> Result<Vec<Row>> {
+    fn query(&self, sql: &str, params: &[Param]) -> Result<Rows> {
         self.maybe_fail()?;
         // The space turns some failures into a log line, which would hide a mistake in the SQL.
         Ok(self.rows(sql, params).unwrap_or_else(|error| panic!("{error} in {sql}")))
@@ -124,9 +140,20 @@ impl Platform for Native {
 
     fn transaction(&self, body: &mut dyn FnMut() -> Result<()>) -> Result<()> {
         self.control("BEGIN");
-        let result = body().and_then(|()| self.maybe_fail());
+        self.bytes_read.set(0);
+        let changes = self.db.total_changes();
+        let mut result = body().and_then(|()| self.maybe_fail());
+        if result.is_ok() && self.is_disk_full.get() && self.db.total_changes() != changes {
+            result = Err(Problem::storage_full());
+        }
         self.control(if result.is_ok() { "COMMIT" } else { "ROLLBACK" });
         result
+    }
+
+    fn database_bytes(&self) -> u64 {
+        let sql = "SELECT (page_count - freelist_count) * page_size
+                   FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
+        self.db.query_row(sql, [], |row| row.get(0)).unwrap()
     }
 
     fn sockets(&self, tag: &str) -> Vec<Rc<dyn Socket>> {
@@ -186,6 +213,10 @@ impl Socket for FakeSocket {
         if self.closed.get().is_none() && !self.gone.get() {
             self.frames.borrow_mut().push_back(frame.into());
         }
+    }
+
+    fn unsent_bytes(&self) -> usize {
+        self.frames.borrow().iter().map(String::len).sum()
     }
 
     fn close(&self, code: u16, _reason: &str) {

@@ -6,10 +6,11 @@ use std::{
 };
 
 use loopback_domain::secret_hash;
-use loopback_protocol::{ANY, Actor, ImageType, Level, Timestamp};
+use loopback_protocol::{ANY, Actor, Code, ImageType, Level, Timestamp};
 use loopback_space::{
-    Answer, Call, Caller, Command, Credential, EventsRequest, Identity, Notice, Pass, Result,
-    Settings, Socket, Space, UngatedCommand, wait::Request,
+    Authorization, Caller, Credential, EventSocketRequest, Identity, OutgoingNotification,
+    OutsideWork, PaneNotice, ReplyBody, Result, Settings, Socket, SocketAdmission, Space,
+    commands::*, wait::SocketTags,
 };
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -26,6 +27,8 @@ pub struct Rig {
     pub space: RefCell<Space>,
     /// The files that the space has had deleted from the bucket.
     pub deleted_files: RefCell<Vec<String>>,
+    /// The notifications that the space has begun to send.
+    pub sending: RefCell<Vec<OutgoingNotification>>,
 }
 
 pub fn caller(id: &str, level: Level) -> Caller {
@@ -33,27 +36,30 @@ pub fn caller(id: &str, level: Level) -> Caller {
     Caller { actor, levels: level.into(), expires_at: None, token: None }
 }
 
-pub fn pass_of(caller: Caller) -> Pass {
-    Pass { credential: Credential::Verified(Identity { space: SPACE.into(), caller }), need: ANY }
+pub fn authorization_of(caller: Caller) -> Authorization {
+    Authorization {
+        credential: Credential::Verified(Identity { space: SPACE.into(), caller }),
+        need: ANY,
+    }
 }
 
-pub fn pass(id: &str, level: Level) -> Pass {
-    pass_of(caller(id, level))
+pub fn signed_in(id: &str, level: Level) -> Authorization {
+    authorization_of(caller(id, level))
 }
 
-/// The pass of a stored token, given what its creation returned.
-pub fn stored(token: &Value) -> Pass {
-    Pass { credential: Credential::Stored(secret_hash(text(&token["token"]))), need: ANY }
+/// That of a stored token, given what its creation returned.
+pub fn stored(token: &Value) -> Authorization {
+    Authorization { credential: Credential::Stored(secret_hash(text(&token["token"]))), need: ANY }
 }
 
 /// Ada, at the inbox.
-pub fn person() -> Pass {
-    pass("ada", Level::Admin)
+pub fn person() -> Authorization {
+    signed_in("ada", Level::Admin)
 }
 
 /// Ada's agent.
-pub fn agent() -> Pass {
-    pass("ada", Level::Agent)
+pub fn agent() -> Authorization {
+    signed_in("ada", Level::Agent)
 }
 
 /// Everything between the Worker and the space crosses as JSON.
@@ -78,6 +84,7 @@ impl Rig {
             native,
             now: Cell::new(START),
             deleted_files: RefCell::default(),
+            sending: RefCell::default(),
         }
     }
 
@@ -113,48 +120,69 @@ impl Rig {
     pub fn ring(&self) -> Result<()> {
         let (space, now) = (self.space.borrow(), self.now.get());
         self.native.alarm.set(None);
-        space.alarm(now)?;
-        let trash = space.take_trash(now)?;
-        if !trash.is_empty() {
-            space.emptied(now, &trash)?;
-            self.deleted_files.borrow_mut().extend(trash);
+        for work in space.alarm(now)? {
+            match work {
+                OutsideWork::Send(notification) => self.sending.borrow_mut().push(notification),
+                OutsideWork::DeleteFiles(ids) => {
+                    space.files_deleted(now, &ids)?;
+                    self.deleted_files.borrow_mut().extend(ids);
+                }
+            }
         }
         Ok(())
     }
 
-    pub fn answer(&self, call: Call) -> Result<Answer> {
-        self.space.borrow().call(self.now.get(), crossed(call))
+    /// After a full disk it asks once more, as the Worker does.
+    pub fn answer(&self, call: Call) -> Result<ReplyBody> {
+        let attempt = |call| self.space.borrow().call(self.now.get(), crossed(call));
+        match attempt(call.clone()) {
+            Err(problem) if problem.code == Code::StorageFull => {
+                self.hibernate();
+                let mut again = call;
+                again.read_only = true;
+                attempt(again)
+            }
+            answer => answer,
+        }
     }
 
-    fn json(&self, call: Call) -> Result<Value> {
-        self.answer(call).map(|answer| match answer {
-            Answer::Json(json) => serde_json::from_str(&json).unwrap(),
-            Answer::Empty => Value::Null,
+    pub fn json(&self, call: Call) -> Result<Value> {
+        let json = match self.answer(call)? {
+            ReplyBody::Whole(json) => json,
+            ReplyBody::Piecewise(mut body) => {
+                let mut json = String::new();
+                while !body.is_finished() {
+                    json += &self.space.borrow().next_piece(self.now.get(), &mut body)?;
+                }
+                json
+            }
+            ReplyBody::AfterDeletingFiles => "null".into(),
             other => panic!("{other:?} is not JSON"),
-        })
+        };
+        Ok(serde_json::from_str(&json).unwrap())
     }
 
-    pub fn call(&self, pass: Pass, command: Command) -> Result<Value> {
-        self.json(Call::Gated(pass, command))
+    pub fn call(&self, authorization: Authorization, command: impl GatedCommand) -> Result<Value> {
+        self.json(Call::gated(authorization, &command)?)
     }
 
-    pub fn ungated(&self, command: UngatedCommand) -> Result<Value> {
-        self.json(Call::Ungated(command))
+    pub fn ungated(&self, command: impl UngatedCommand) -> Result<Value> {
+        self.json(Call::ungated(&command)?)
     }
 
     /// A command of the person's that must succeed.
     #[track_caller]
-    pub fn get(&self, command: Command) -> Value {
+    pub fn get(&self, command: impl GatedCommand) -> Value {
         self.call(person(), command).unwrap()
     }
 
     #[track_caller]
     pub fn read(&self, id: &str) -> Value {
-        self.get(Command::Ask { id: id.into() })
+        self.get(ReadAsk { id: id.into() })
     }
 
     pub fn reply_at(&self, id: &str, turn: Option<u32>, reply: Value) -> Result<Value> {
-        self.call(person(), Command::Reply { id: id.into(), turn, reply: typed(reply) })
+        self.call(person(), SendReply { id: id.into(), turn, reply: typed(reply) })
     }
 
     #[track_caller]
@@ -163,56 +191,57 @@ impl Rig {
     }
 
     pub fn mint(&self, name: &str, level: Level) -> Value {
-        self.get(Command::CreateToken(loopback_protocol::TokenRequest { name: name.into(), level }))
+        self.get(CreateToken {
+            request: loopback_protocol::TokenRequest { name: name.into(), level },
+        })
     }
 
-    pub fn upload_ticket(&self, pass: Pass, by_person: bool) -> Value {
-        self.call(pass, Command::CreateUpload { content_type: ImageType::Png, by_person }).unwrap()
+    pub fn upload_ticket(&self, authorization: Authorization, by_person: bool) -> Value {
+        self.call(authorization, CreateUpload { content_type: ImageType::Png, by_person }).unwrap()
     }
 
     pub fn claim(&self, ticket: &Value, content_type: ImageType) -> Result<Value> {
         let (hash, content_type) = (secret_hash(text(&ticket["secret"])), Some(content_type));
-        self.ungated(UngatedCommand::ClaimUpload { hash, content_type })
+        self.ungated(ClaimUpload { hash, content_type, size: 70 })
     }
 
     /// Stores an image and gives its id.
-    pub fn upload(&self, pass: Pass, by_person: bool) -> String {
-        let id = self.claim(&self.upload_ticket(pass, by_person), ImageType::Png).unwrap();
-        self.ungated(UngatedCommand::StoreUpload { id: text(&id).into(), size: 70 }).unwrap();
+    pub fn upload(&self, authorization: Authorization, by_person: bool) -> String {
+        let id = self.claim(&self.upload_ticket(authorization, by_person), ImageType::Png).unwrap();
+        self.ungated(StoreUpload { id: text(&id).into(), size: 70 }).unwrap();
         text(&id).into()
     }
 
-    pub fn connect_feed(&self, request: EventsRequest) -> Result<Rc<FakeSocket>> {
-        let admission = self.space.borrow().admit_feed(self.now.get(), crossed(request))?;
+    pub fn connect_events(&self, request: EventSocketRequest) -> Result<Rc<FakeSocket>> {
+        let admission = self.space.borrow().admit_event_socket(self.now.get(), crossed(request))?;
         self.connect(admission)
     }
 
     /// An event socket of the person's, with its opening frames already read.
     pub fn watch(&self, version: u8) -> Rc<FakeSocket> {
-        let socket = self.connect_feed(events(person(), version)).unwrap();
+        let socket = self.connect_events(events(person(), version)).unwrap();
         socket.drain();
         socket
     }
 
-    pub fn connect_wait(&self, request: Request) -> Result<Rc<FakeSocket>> {
-        let admission = self.space.borrow().admit_wait(self.now.get(), crossed(request))?;
-        self.connect(admission)
+    pub fn connect_wait(&self, tags: SocketTags) -> Rc<FakeSocket> {
+        self.connect(self.space.borrow().admit_wait(tags)).unwrap()
     }
 
-    fn connect(&self, admission: loopback_space::Admission) -> Result<Rc<FakeSocket>> {
+    fn connect(&self, admission: SocketAdmission) -> Result<Rc<FakeSocket>> {
         let socket = self.native.accept(admission.tags.clone());
         self.space.borrow().connected(socket.as_ref(), admission)?;
         Ok(socket)
     }
 
-    pub fn send(&self, socket: &Rc<FakeSocket>, message: &impl Serialize) -> Option<Notice> {
+    pub fn send(&self, socket: &Rc<FakeSocket>, message: &impl Serialize) -> Option<PaneNotice> {
         let (socket, text): (Rc<dyn Socket>, _) =
             (socket.clone(), serde_json::to_string(message).unwrap());
         self.space.borrow().message(self.now.get(), &socket, &text)
     }
 
     /// The other end goes, and the space is told.
-    pub fn cut(&self, socket: &FakeSocket) -> Option<Notice> {
+    pub fn cut(&self, socket: &FakeSocket) -> Option<PaneNotice> {
         if socket.gone.replace(true) {
             return None;
         }
@@ -235,6 +264,6 @@ impl Rig {
     }
 }
 
-pub fn events(pass: Pass, version: u8) -> EventsRequest {
-    EventsRequest { pass, version, since: None, session: None }
+pub fn events(authorization: Authorization, version: u8) -> EventSocketRequest {
+    EventSocketRequest { authorization, version, since: None, session: None, read_only: false }
 }

@@ -1,0 +1,48 @@
+//! Noting how far a result has come, and that an agent still wants one. A full disk leaves these
+//! notes unwritten, so that a saved answer can be collected all the same.
+
+use loopback_domain::{AskRecord, AskResult, Delivery};
+
+use super::waiters;
+use crate::{Result, inbox::broadcast::InboxUpdate, transaction::Transaction};
+
+/// Moves a result's delivery on, never back. True if it moved.
+pub fn advance(
+    tx: &Transaction,
+    ask: &AskRecord,
+    result: AskResult,
+    delivery: Delivery,
+) -> Result<bool> {
+    match result {
+        _ if tx.db.is_read_only() => Ok(false),
+        AskResult::Reply(turn) => {
+            tx.db.entries().advance_delivery(ask.number, turn, delivery, tx.now)
+        }
+        AskResult::Close => tx.db.asks().advance_close_delivery(ask.number, delivery),
+    }
+}
+
+/// A result has reached an agent for good.
+pub fn confirm(tx: &mut Transaction, ask: &mut AskRecord, result: AskResult) -> Result<()> {
+    if advance(tx, ask, result, Delivery::Delivered)?
+        && let AskResult::Reply(turn) = result
+    {
+        // A reply that is not the last entry was either answered, or followed by a later one.
+        ask.reply_delivered |= turn == ask.turn;
+        let tally = tx.state.count_change(0);
+        ask.changed = tally.counter;
+        tx.db.asks().update_reply_delivered(ask, tally)?;
+        ask.head.waiting = waiters::is_waited_on(tx, ask);
+        tx.inbox_updates.push(InboxUpdate::Delivered(ask.clone()));
+    }
+    Ok(())
+}
+
+/// Notes that an agent still wants this ask, at most once a minute.
+pub fn refresh_wait_stamp(tx: &Transaction, ask: &mut AskRecord) -> Result<()> {
+    if ask.stamp_is_due(tx.now) && tx.db.does_housekeeping() {
+        ask.wait_stamp = tx.now;
+        tx.db.asks().set_wait_stamp(ask.number, tx.now)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,137 @@
+//! The one path by which an ask is stored or changes: its waiting calls are served, its jobs are
+//! kept in step, and inboxes and channels are told.
+
+use loopback_domain::{
+    AskRecord, AskResult, Delivery, EntryRecord, entry_uploads, is_blank, json_bytes, turns,
+    wording::Report,
+};
+use loopback_protocol::{ClosedReason, Entry, HumanEntry, Status};
+
+use super::{LoadedAsk, deleting};
+use crate::{
+    Result,
+    agent::waiters,
+    inbox::{broadcast::InboxUpdate, drafts},
+    notify::enqueue,
+    search,
+    store::{asks::Origin, jobs::JobKind},
+    transaction::Transaction,
+    uploads,
+};
+
+/// Stores a new ask, and gives it its number and its place in the order of changes.
+pub fn insert(
+    tx: &mut Transaction,
+    ask: &mut AskRecord,
+    prompt_json: &str,
+    origin: Origin,
+) -> Result<()> {
+    let tally = tx.state.count_change((!ask.is_closed()).into());
+    ask.changed = tally.counter;
+    ask.number = tx.db.asks().insert(ask, origin, tally)?;
+    tx.db.prompts().insert(ask.number, prompt_json)?;
+    match (ask.head.closed_at, ask.head.expires_at) {
+        (Some(closed_at), _) => deleting::schedule_retention_of(tx, closed_at),
+        (None, Some(expires_at)) => {
+            tx.db.jobs().schedule(JobKind::ExpireAsk, &ask.head.id, expires_at)
+        }
+        (None, None) => Ok(()),
+    }
+}
+
+/// Appends one side's entries, which share a time.
+pub fn append(
+    tx: &mut Transaction,
+    ask: &mut LoadedAsk,
+    entries: Vec<EntryRecord>,
+    status: Status,
+) -> Result<()> {
+    let stored = ask.record.turn;
+    for record in entries {
+        ask.record.turn += 1;
+        ask.record.thread_bytes += json_bytes(&record.entry);
+        ask.record.head.updated_at = record.entry.at();
+        if let Entry::Human(human) = &record.entry {
+            ask.record.outcome = Some(human.reply.outcome());
+            ask.record.reply_delivered = false;
+        }
+        ask.thread.push(record);
+    }
+    ask.record.head.status = status;
+    ask.record.head.closed_at = (status == Status::Closed).then_some(ask.record.head.updated_at);
+
+    if ask.thread.last().is_some_and(|last| last.entry.human().is_some()) {
+        let result = AskResult::Reply(ask.record.turn);
+        let report = waiters::report(tx, ask, result)?;
+        if waiters::serve(tx, &mut ask.record, result, &report)?
+            && let Some(last) = ask.thread.last_mut()
+        {
+            last.delivery = Delivery::Handed;
+        }
+    }
+    for (turn, record) in turns(&ask.thread).skip(stored as usize) {
+        tx.db.entries().insert(ask.record.number, turn, record)?;
+        uploads::mark_shown(tx, &ask.record, entry_uploads(&record.entry))?;
+    }
+    let reply = ask.thread.last().and_then(|last| last.entry.human());
+    store_change(tx, &mut ask.record, reply, true)?;
+    search::remember_words(tx, ask);
+    Ok(())
+}
+
+/// Closes an ask without a reply. Its prompt is not read, so closing many takes little memory.
+pub fn close(
+    tx: &mut Transaction,
+    ask: &mut AskRecord,
+    reason: ClosedReason,
+    note: Option<String>,
+) -> Result<()> {
+    ask.head.status = Status::Closed;
+    ask.head.closed_at = Some(tx.state.next_closed_at(tx.now));
+    ask.head.closed_reason = Some(reason);
+    ask.head.closed_note = note.filter(|note| !is_blank(note));
+    if let Some(report) = Report::of_close(ask)
+        && waiters::serve(tx, ask, AskResult::Close, &report)?
+    {
+        ask.close_delivery = Delivery::Handed;
+    }
+    search::forget_words(tx, &ask.head.id);
+    store_change(tx, ask, None, ask.head.closed_note.is_some())
+}
+
+/// The job.
+pub fn expire(tx: &mut Transaction, ask_id: &str) -> Result<()> {
+    tx.db.asks().by_id(ask_id)?.map_or(Ok(()), |ask| expire_if_overdue(tx, ask).map(drop))
+}
+
+/// Its job may be far back in a long queue, and nothing may reach an ask whose time has run out.
+pub fn expire_if_overdue(tx: &mut Transaction, mut ask: AskRecord) -> Result<AskRecord> {
+    if ask.is_overdue(tx.now) && !tx.db.is_read_only() {
+        close(tx, &mut ask, ClosedReason::Expired, None)?;
+    }
+    Ok(ask)
+}
+
+fn store_change(
+    tx: &mut Transaction,
+    ask: &mut AskRecord,
+    reply: Option<&HumanEntry>,
+    has_new_words: bool,
+) -> Result<()> {
+    if ask.polled_until.take().is_some() {
+        tx.db.jobs().cancel(JobKind::EndTaskPolling, &ask.head.id)?;
+    }
+    if let Some(closed_at) = ask.head.closed_at {
+        if ask.head.expires_at.is_some() {
+            tx.db.jobs().cancel(JobKind::ExpireAsk, &ask.head.id)?;
+        }
+        deleting::schedule_retention_of(tx, closed_at)?;
+        drafts::schedule_end(tx, ask)?;
+    }
+    let tally = tx.state.count_change(-i64::from(ask.is_closed()));
+    ask.changed = tally.counter;
+    tx.db.asks().update(ask, tally, has_new_words)?;
+    enqueue::ask_changed(tx, ask, reply)?;
+    tx.inbox_updates.push(InboxUpdate::Changed(ask.clone()));
+    Ok(())
+}

@@ -1,0 +1,62 @@
+//! The handler for each kind of job.
+//!
+//! Jobs run in batches, each its own transaction, so that memory does not grow with how many are
+//! due. A job is gone once its handler has run, unless the handler schedules it again.
+
+use loopback_protocol::limits::SECOND_MS;
+
+use crate::{
+    OutgoingNotification, Result, agent, asks, inbox, notify, store::jobs::JobKind,
+    transaction::Transaction, uploads,
+};
+
+/// How long after a failure jobs are tried again.
+pub const JOB_RETRY_MS: i64 = 30 * SECOND_MS;
+
+/// What only the runtime can do. It comes up again later unless its end is reported.
+#[derive(Debug)]
+pub enum OutsideWork {
+    /// Report with [`crate::Space::notification_sent`].
+    Send(OutgoingNotification),
+    /// Upload ids. Report with [`crate::Space::files_deleted`].
+    DeleteFiles(Vec<String>),
+}
+
+enum Handler {
+    /// Is called with each subject.
+    Inside(fn(&mut Transaction, &str) -> Result<()>),
+    /// Is called with the whole batch, and only where the runtime can take its work.
+    Outside(fn(&mut Transaction, Vec<String>) -> Result<Vec<OutsideWork>>),
+}
+
+/// With the size of its batch.
+const fn handler(kind: JobKind) -> (usize, Handler) {
+    use Handler::{Inside, Outside};
+    match kind {
+        // A version 1 event socket is sent each ask whole.
+        JobKind::ExpireAsk => (20, Inside(asks::changes::expire)),
+        JobKind::EndTaskPolling => (20, Inside(agent::tasks::end_polling)),
+        JobKind::ExpireEventSockets => (1, Inside(inbox::event_sockets::close_expired)),
+        JobKind::ApplyRetention => (1, Inside(asks::deleting::apply_retention)),
+        JobKind::DropDrafts => (100, Inside(inbox::drafts::drop_all_of_ask)),
+        JobKind::SweepUpload => (50, Inside(uploads::sweep)),
+        // The most keys that one call to the bucket deletes.
+        JobKind::DeleteFile => (1000, Outside(uploads::begin_deleting_files)),
+        JobKind::SendNotifications => (1, Outside(notify::outbox::begin_sending)),
+    }
+}
+
+pub const fn reaches_outside(kind: JobKind) -> bool {
+    matches!(handler(kind), (_, Handler::Outside(_)))
+}
+
+pub fn run_batch(tx: &mut Transaction, kind: JobKind) -> Result<Vec<OutsideWork>> {
+    let (batch_size, handler) = handler(kind);
+    let subjects = tx.db.jobs().take_due(kind, tx.now, batch_size)?;
+    match handler {
+        Handler::Outside(handle) if !subjects.is_empty() => return handle(tx, subjects),
+        Handler::Outside(_) => {}
+        Handler::Inside(handle) => subjects.iter().try_for_each(|subject| handle(tx, subject))?,
+    }
+    Ok(Vec::new())
+}

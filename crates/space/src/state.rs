@@ -1,0 +1,69 @@
+//! The few facts that a space keeps in memory while it is awake.
+
+use std::rc::Rc;
+
+use loopback_protocol::Timestamp;
+
+use crate::{
+    Result,
+    notify::SendUnderWay,
+    store::{Database, asks::Tally, jobs::JobKind},
+};
+
+#[derive(Clone, Debug)]
+pub struct SpaceState {
+    /// Empty until a gate has sent the first caller.
+    pub name: String,
+    /// Changes whenever asks vanish or arrive out of order, which voids every cursor.
+    pub epoch: String,
+    pub tally: Tally,
+    last_closed_at: Timestamp,
+    /// The counter up to which the search index is complete.
+    pub indexed: i64,
+    /// By ask id, the words of changes that the index has yet to take in, so that it need not read
+    /// those asks again.
+    pub unindexed_words: Vec<Rc<(String, String)>>,
+    /// Without any, a change to an ask skips the outbox.
+    pub has_channels: bool,
+    pub sends_under_way: Vec<SendUnderWay>,
+    /// When each kind of job is next due.
+    pub due_times: Vec<(JobKind, Timestamp)>,
+}
+
+impl SpaceState {
+    pub fn read(db: &Database) -> Result<Self> {
+        let space = db.space().read()?;
+        Ok(Self {
+            name: space.name.unwrap_or_default(),
+            epoch: space.epoch,
+            tally: space.tally.max(db.asks().latest_tally()?),
+            last_closed_at: db.asks().latest_close()?.unwrap_or_default(),
+            indexed: space.indexed,
+            unindexed_words: Vec::new(),
+            has_channels: db.channels().exist()?,
+            sends_under_way: Vec::new(),
+            due_times: db.jobs().due_times()?,
+        })
+    }
+
+    /// Counts a change to an ask, by which the open ones become this many more.
+    pub const fn count_change(&mut self, opened: i64) -> Tally {
+        self.tally.counter += 1;
+        self.tally.open_count += opened;
+        self.tally
+    }
+
+    /// Later than every close before it, so that history can page by this alone.
+    pub fn next_closed_at(&mut self, now: Timestamp) -> Timestamp {
+        self.note_close(now.max(self.last_closed_at.plus(1)));
+        self.last_closed_at
+    }
+
+    pub fn note_close(&mut self, at: Timestamp) {
+        self.last_closed_at = self.last_closed_at.max(at);
+    }
+
+    pub fn due_at(&self, kind: JobKind) -> Option<Timestamp> {
+        self.due_times.iter().find(|(due, _)| *due == kind).map(|(_, at)| *at)
+    }
+}

@@ -1,0 +1,151 @@
+//! An ask without its prompt and thread.
+//!
+//! The statements that open an ask cast their parameters. With a bare one, SQLite plans them afresh
+//! for every value.
+
+mod finding;
+mod record;
+
+pub use finding::{AskFilter, Opener, ProjectShare};
+pub use record::DAMAGED_ASK_TEXT;
+use loopback_domain::{AskRecord, Delivery};
+use loopback_protocol::{REVISION, Timestamp};
+
+use super::{
+    Database,
+    values::{columns, params},
+};
+use crate::Result;
+
+pub struct AskStore<'a>(pub(super) &'a Database<'a>);
+
+/// The space's running counts. Each change stores them in its ask's row, which saves a row write.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Tally {
+    /// Orders every change to an ask. The clock cannot, since it stands still or jumps.
+    pub counter: i64,
+    pub open_count: i64,
+}
+
+/// How an ask came to be here.
+#[derive(Clone, Copy)]
+pub enum Origin<'a> {
+    Opened { token_id: Option<&'a str> },
+    Imported,
+}
+
+impl AskStore<'_> {
+    /// Gives the ask's number.
+    pub fn insert(&self, ask: &AskRecord, origin: Origin, tally: Tally) -> Result<i64> {
+        let head = &ask.head;
+        let token_id = if let Origin::Opened { token_id } = origin { token_id } else { None };
+        self.0.insert_numbered(
+            "asks",
+            columns! {
+                id: &head.id,
+                revision: REVISION,
+                kind: ask.kind,
+                status: head.status,
+                title: &ask.title,
+                project: &head.project,
+                agent: &head.agent,
+                client: &head.client,
+                raiser_id: ask.raiser_id(),
+                raiser_name: head.raised_by.as_ref().and_then(|actor| actor.name.as_ref()),
+                ordinal: self.last_ordinal(ask.raiser_id())? + 1,
+                token_id: token_id,
+                is_imported: matches!(origin, Origin::Imported),
+                revises: &head.revises,
+                identity: &ask.identity,
+                digest: &ask.digest,
+                portable_fingerprint: &ask.portable_fingerprint,
+                turn: ask.turn,
+                thread_bytes: ask.thread_bytes,
+                outcome: ask.outcome,
+                reply_delivered: ask.reply_delivered,
+                close_delivery: ask.close_delivery,
+                closed_reason: head.closed_reason,
+                closed_note: &head.closed_note,
+                superseded_by: &head.superseded_by,
+                created_at: head.created_at,
+                updated_at: head.updated_at,
+                closed_at: head.closed_at,
+                expires_at: head.expires_at,
+                wait_stamp: ask.wait_stamp,
+                changed: tally.counter,
+                words_changed: tally.counter,
+                open_count: tally.open_count,
+            },
+        )
+    }
+
+    /// Stores new entries, a close, or both.
+    pub fn update(&self, ask: &AskRecord, tally: Tally, has_new_words: bool) -> Result<()> {
+        let head = &ask.head;
+        let columns = columns! {
+            status: head.status,
+            turn: ask.turn,
+            thread_bytes: ask.thread_bytes,
+            outcome: ask.outcome,
+            reply_delivered: ask.reply_delivered,
+            close_delivery: ask.close_delivery,
+            closed_reason: head.closed_reason,
+            closed_note: &head.closed_note,
+            superseded_by: &head.superseded_by,
+            updated_at: head.updated_at,
+            closed_at: head.closed_at,
+            wait_stamp: ask.wait_stamp,
+            polled_until: ask.polled_until,
+            changed: tally.counter,
+            open_count: tally.open_count,
+        };
+        let words = has_new_words.then_some(("words_changed", tally.counter.into()));
+        self.0.update("asks", ask.number, &[columns, words.as_slice()].concat())
+    }
+
+    pub fn update_reply_delivered(&self, ask: &AskRecord, tally: Tally) -> Result<()> {
+        let columns = columns! {
+            reply_delivered: ask.reply_delivered,
+            changed: tally.counter,
+            open_count: tally.open_count,
+        };
+        self.0.update("asks", ask.number, columns)
+    }
+
+    /// Moves the delivery of a close on, never back. True if it moved.
+    pub fn advance_close_delivery(&self, number: i64, delivery: Delivery) -> Result<bool> {
+        self.0.writing()?.exists(
+            "UPDATE asks SET close_delivery = ?1 WHERE number = ?2 AND close_delivery < ?1 RETURNING number",
+            params![delivery, number],
+        )
+    }
+
+    pub fn set_wait_stamp(&self, number: i64, at: Timestamp) -> Result<()> {
+        self.0.update("asks", number, columns! { wait_stamp: at })
+    }
+
+    pub fn set_polled_until(&self, number: i64, until: Option<Timestamp>) -> Result<()> {
+        self.0.update("asks", number, columns! { polled_until: until })
+    }
+
+    pub fn delete(&self, number: i64) -> Result<()> {
+        self.0.write("DELETE FROM asks WHERE number = ?", params![number])
+    }
+
+    pub fn delete_all(&self) -> Result<()> {
+        self.0.write("DELETE FROM asks", &[])
+    }
+
+    /// As of the last change to an ask that is still here.
+    pub fn latest_tally(&self) -> Result<Tally> {
+        let sql = "SELECT changed, open_count FROM asks ORDER BY changed DESC LIMIT 1";
+        self.0.row(sql, &[])?.map_or(Ok(Tally::default()), |row| {
+            Ok(Tally { counter: row.get("changed")?, open_count: row.get("open_count")? })
+        })
+    }
+
+    fn last_ordinal(&self, raiser_id: Option<&str>) -> Result<i64> {
+        let sql = "SELECT max(ordinal) FROM asks WHERE raiser_id = CAST(? AS TEXT)";
+        Ok(self.0.value(sql, params![raiser_id])?.unwrap_or(0))
+    }
+}

@@ -1,0 +1,78 @@
+//! From a row to its record.
+
+use loopback_domain::{AskRecord, Delivery};
+use loopback_protocol::{Actor, AskHead, Kind, Status};
+
+use crate::{
+    Result,
+    store::row::{FromCell, Row},
+};
+
+pub const DAMAGED_ASK_TEXT: &str = "This ask is damaged and cannot be read. It can only be dismissed.";
+
+pub(super) const COLUMNS: &str = "number, id, status, revises, project, agent, client, raiser_id,
+    raiser_name, created_at, updated_at, expires_at, closed_at, closed_reason, closed_note,
+    superseded_by, kind, title, turn, thread_bytes, outcome, reply_delivered, close_delivery,
+    identity, digest, portable_fingerprint, wait_stamp, polled_until, changed";
+
+/// An ask must stay in sight whatever has happened to its row. So a column that cannot be read
+/// marks the record as damaged, and only a row without a number or an id is an error.
+pub(super) fn read(row: &Row) -> Result<AskRecord> {
+    let mut columns = Salvage { row, damaged: false };
+    let head = AskHead {
+        id: row.get("id")?,
+        status: columns.get_or("status", Status::AwaitingHuman),
+        waiting: false,
+        revises: columns.get("revises"),
+        project: columns.get("project"),
+        agent: columns.get("agent"),
+        client: columns.get("client"),
+        raised_by: (columns.get::<Option<String>>("raiser_id"))
+            .map(|id| Actor { id, name: columns.get("raiser_name") }),
+        created_at: columns.get("created_at"),
+        updated_at: columns.get("updated_at"),
+        expires_at: columns.get("expires_at"),
+        closed_at: columns.get("closed_at"),
+        closed_reason: columns.get("closed_reason"),
+        closed_note: columns.get("closed_note"),
+        superseded_by: columns.get("superseded_by"),
+    };
+    let mut record = AskRecord {
+        number: row.get("number")?,
+        head,
+        kind: columns.get_or("kind", Kind::Question),
+        title: columns.get("title"),
+        turn: columns.get("turn"),
+        thread_bytes: columns.get("thread_bytes"),
+        outcome: columns.get("outcome"),
+        reply_delivered: columns.get("reply_delivered"),
+        close_delivery: columns.get_or("close_delivery", Delivery::Handed),
+        identity: columns.get("identity"),
+        digest: columns.get("digest"),
+        portable_fingerprint: columns.get("portable_fingerprint"),
+        wait_stamp: columns.get("wait_stamp"),
+        polled_until: columns.get("polled_until"),
+        changed: columns.get("changed"),
+        damaged: false,
+    };
+    if columns.damaged || record.is_closed() != record.head.closed_at.is_some() {
+        record.mark_damaged();
+        record.title = DAMAGED_ASK_TEXT.into();
+    }
+    Ok(record)
+}
+
+struct Salvage<'r> {
+    row: &'r Row,
+    damaged: bool,
+}
+
+impl Salvage<'_> {
+    fn get<T: FromCell + Default>(&mut self, column: &str) -> T {
+        self.get_or(column, T::default())
+    }
+
+    fn get_or<T: FromCell>(&mut self, column: &str, stand_in: T) -> T {
+        self.row.get(column).inspect_err(|_| self.damaged = true).unwrap_or(stand_in)
+    }
+}

@@ -1,0 +1,32 @@
+//! Bringing a space's tables up to date when it wakes.
+
+use loopback_protocol::{Code, Problem};
+
+use super::{Database, values::columns};
+use crate::{Result, random::new_epoch};
+
+/// In order. A released one is never edited.
+const MIGRATIONS: &[&str] = &[
+    include_str!("../../../../migrations/0001_asks.sql"),
+    include_str!("../../../../migrations/0002_notifications.sql"),
+    include_str!("../../../../migrations/0003_jobs.sql"),
+];
+
+/// The version is kept in a table because the runtime refuses `PRAGMA user_version`.
+pub fn migrate(db: &Database) -> Result<()> {
+    db.platform.script("CREATE TABLE IF NOT EXISTS migrations (number INTEGER PRIMARY KEY)")?;
+    let applied = db.values::<i64>("SELECT number FROM migrations", &[])?.len();
+    if applied > MIGRATIONS.len() {
+        let message =
+            "A later release of Loopback has changed this space's data. Upgrade the server.";
+        return Err(Problem::new(Code::NotConfigured, message));
+    }
+    for (index, migration) in MIGRATIONS.iter().enumerate().skip(applied) {
+        db.writing()?.platform.script(migration)?;
+        db.insert("migrations", columns! { number: index + 1 })?;
+    }
+    if applied == 0 {
+        db.insert("space", columns! { epoch: &new_epoch(db.platform)? })?;
+    }
+    Ok(())
+}

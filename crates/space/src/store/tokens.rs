@@ -1,0 +1,88 @@
+//! Stored tokens, of which only the hash is kept.
+
+use loopback_protocol::{Actor, Timestamp, TokenInfo};
+
+use super::{
+    Database,
+    row::Row,
+    values::{columns, params},
+};
+use crate::{Param, Result};
+
+pub struct TokenStore<'a>(pub(super) &'a Database<'a>);
+
+impl TokenStore<'_> {
+    /// `parent_id` is the stored token that signed a device in.
+    pub fn insert(&self, token: &TokenInfo, hash: &str, parent_id: Option<&str>) -> Result<()> {
+        self.0.insert(
+            "tokens",
+            columns! {
+                id: &token.id,
+                hash: hash,
+                name: &token.name,
+                level: token.level,
+                kind: token.kind,
+                actor_id: &token.actor.id,
+                actor_name: &token.actor.name,
+                parent_id: parent_id,
+                expires_at: token.expires_at,
+                created_at: token.created_at,
+            },
+        )
+    }
+
+    /// A token that cannot be read is no token.
+    pub fn by_hash(&self, hash: &str) -> Result<Option<TokenInfo>> {
+        Ok(self.select("hash = ?", params![hash])?.pop())
+    }
+
+    pub fn unexpired(&self, now: Timestamp) -> Result<Vec<TokenInfo>> {
+        self.select("expires_at IS NULL OR expires_at > ? ORDER BY rowid", params![now])
+    }
+
+    pub fn parent_of(&self, id: &str) -> Result<Option<String>> {
+        self.0.value("SELECT parent_id FROM tokens WHERE id = ?", params![id])
+    }
+
+    pub fn set_last_used(&self, id: &str, at: Timestamp) -> Result<()> {
+        self.0.write("UPDATE tokens SET last_used_at = ? WHERE id = ?", params![at, id])
+    }
+
+    pub fn move_children(&self, from_id: &str, to_id: Option<&str>) -> Result<()> {
+        self.0.write("UPDATE tokens SET parent_id = ? WHERE parent_id = ?", params![to_id, from_id])
+    }
+
+    /// Deletes a token and all that descend from it, and gives their ids.
+    pub fn delete_family(&self, id: &str) -> Result<Vec<String>> {
+        self.0.writing()?.values(
+            "WITH RECURSIVE family (id) AS (
+               SELECT ? UNION SELECT tokens.id FROM tokens JOIN family ON parent_id = family.id)
+             DELETE FROM tokens WHERE id IN family RETURNING id",
+            params![id],
+        )
+    }
+
+    pub fn delete_expired(&self, now: Timestamp) -> Result<()> {
+        self.0.write("DELETE FROM tokens WHERE expires_at <= ?", params![now])
+    }
+
+    fn select(&self, rest: &str, params: &[Param]) -> Result<Vec<TokenInfo>> {
+        let columns = "id, name, level, kind, actor_id, actor_name, created_at, last_used_at, expires_at";
+        let rows = self.0.rows(&format!("SELECT {columns} FROM tokens WHERE {rest}"), params)?;
+        Ok(self.0.readable(rows, read))
+    }
+}
+
+fn read(row: &Row) -> Result<TokenInfo> {
+    Ok(TokenInfo {
+        id: row.get("id")?,
+        name: row.get("name")?,
+        level: row.get("level")?,
+        kind: row.get("kind")?,
+        actor: Actor { id: row.get("actor_id")?, name: row.get("actor_name")? },
+        created_at: row.get("created_at")?,
+        last_used_at: row.get("last_used_at")?,
+        expires_at: row.get("expires_at")?,
+        current: None,
+    })
+}

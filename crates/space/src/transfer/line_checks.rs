@@ -1,0 +1,91 @@
+//! Reading one line of an import, which may have been edited by hand.
+
+use loopback_domain::json_bytes;
+use loopback_protocol::{
+    Ask, AskState, EXPORT_FORMAT, EXPORT_VERSION, ExportLine, Status, Timestamp, input,
+    limits::{CONTENT_BYTES_MAX, DAY_MS, REPLY_BYTES_MAX, THREAD_BYTES_MAX, THREAD_ENTRIES_MAX},
+};
+
+use crate::{asks::placeholder_prompt, random::is_id};
+
+/// The error says what is wrong with it.
+pub fn read(text: &str, now: Timestamp) -> Result<ExportLine, String> {
+    let line = serde_json::from_str(text).map_err(|error| unreadable(&error))?;
+    check_line(&line, now)?;
+    if let ExportLine::Ask { ask, .. } = &line {
+        (input::check(&ask.prompt).and_then(|()| ask.thread.iter().try_for_each(input::check)))
+            .map_err(|problem| problem.message)?;
+    }
+    Ok(line)
+}
+
+/// The parser counts lines within the one line that it was given, which would mislead.
+fn unreadable(error: &serde_json::Error) -> String {
+    let text = error.to_string();
+    format!(
+        "it is not a line of a Loopback export ({:.200}).",
+        text.replace(" at line 1 column", " at column")
+    )
+}
+
+fn check_line(line: &ExportLine, now: Timestamp) -> Result<(), &'static str> {
+    let (ask, state) = match line {
+        ExportLine::Header { format, .. } if format != EXPORT_FORMAT => {
+            return Err("`format` is not loopback-export.");
+        }
+        ExportLine::Header { version, .. } if *version > EXPORT_VERSION => {
+            return Err("`version` is from a later release. Upgrade this server first.");
+        }
+        ExportLine::File { id, .. } if !is_id(id) => return Err("`id` is not a UUID."),
+        ExportLine::Header { .. } | ExportLine::File { .. } => return Ok(()),
+        ExportLine::Ask { ask, state } => (ask, state),
+    };
+    let (head, closed) = (&ask.head, ask.head.status == Status::Closed);
+    let replied_last = ask.thread.last().is_some_and(|entry| entry.human().is_some());
+    let status_fits = match head.status {
+        Status::AwaitingHuman => !replied_last,
+        Status::AwaitingAgent => replied_last,
+        Status::Closed => replied_last || head.closed_reason.is_some(),
+    };
+    let faults = [
+        (
+            !is_id(&head.id) || head.revises.as_ref().is_some_and(|id| !is_id(id)),
+            "`id` or `revises` is not a UUID.",
+        ),
+        (closed != head.closed_at.is_some(), "`status` and `closedAt` disagree."),
+        (!closed && head.closed_reason.is_some(), "`status` and `closedReason` disagree."),
+        (
+            !status_fits && ask.prompt != placeholder_prompt(),
+            "`status` does not follow from `thread`.",
+        ),
+        (head.closed_at.is_some_and(|at| at.since(now) > DAY_MS), "`closedAt` is in the future."),
+        (
+            json_bytes(&(head, &ask.prompt)) > CONTENT_BYTES_MAX + REPLY_BYTES_MAX,
+            "`prompt` is too large.",
+        ),
+        (
+            ask.thread.len() > THREAD_ENTRIES_MAX + 1
+                || json_bytes(&ask.thread) > THREAD_BYTES_MAX + 3 * REPLY_BYTES_MAX,
+            "`thread` is too long.",
+        ),
+        (
+            state.as_ref().is_some_and(|state| !state_fits(state, ask)),
+            "`state` does not fit the ask.",
+        ),
+    ];
+    faults.into_iter().find(|(found, _)| *found).map_or(Ok(()), |(_, why)| Err(why))
+}
+
+fn state_fits(state: &AskState, ask: &Ask) -> bool {
+    let is_hash =
+        |text: &String| text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_result = |turn: Option<u32>| match turn {
+        Some(turn) => {
+            ask.thread.get((turn as usize).wrapping_sub(1)).is_some_and(|e| e.human().is_some())
+        }
+        None => ask.head.closed_reason.is_some(),
+    };
+    state.identity.iter().chain(&state.content_digest).all(is_hash)
+        && state.undelivered.len() <= ask.thread.len() + 1
+        && state.undelivered.iter().all(|result| is_result(result.turn))
+}

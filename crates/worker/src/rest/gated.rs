@@ -1,0 +1,117 @@
+//! The routes that need a credential. Most are one command, whose reply is the response.
+
+use std::rc::Rc;
+
+use loopback_domain::complete_reply;
+use loopback_protocol::{
+    ChangesQuery, CloseRequest, EraseQuery, ExportQuery, ImportQuery, Problem, Route, Tool,
+    TurnQuery, input,
+};
+use loopback_space::{ExportPage, commands::*};
+use serde_json::value::to_raw_value;
+
+use super::{access, events, files, tools};
+use crate::{Result, gated_request::GatedRequest, http::Outgoing, mcp, notify};
+
+/// `id` is the path's parameter, if it has one.
+pub async fn serve(gated: &Rc<GatedRequest>, route: Route, id: String) -> Result<Outgoing> {
+    let request = &gated.context.request;
+    let turn = || request.query::<TurnQuery>().map(|query| query.turn);
+    match route {
+        Route::Mcp => mcp::serve(gated).await,
+        Route::Snapshot => json(gated, ReadSnapshot {}).await,
+        Route::History => json(gated, ReadHistory { query: request.query()? }).await,
+        Route::Changes => {
+            json(gated, ReadChanges { since: request.query::<ChangesQuery>()?.since }).await
+        }
+        Route::Ask => json(gated, ReadAsk { id }).await,
+        Route::Reply => {
+            let (turn, reply) = (turn()?, complete_reply(request.json().await?)?);
+            json(gated, SendReply { id, turn, reply }).await
+        }
+        Route::Close => {
+            let (turn, CloseRequest { note }) = (turn()?, request.json().await?);
+            json(gated, AbandonAsk { id, turn, note }).await
+        }
+        Route::DeleteAsk => no_content(gated, DeleteAsk { id }).await,
+        Route::Draft => json(gated, ReadDraft { id }).await,
+        Route::SaveDraft => {
+            let draft =
+                to_raw_value(&input::parse(&request.bytes().await?)?).map_err(Problem::defect)?;
+            no_content(gated, SaveDraft { id, draft }).await
+        }
+        Route::DropDraft => no_content(gated, DropDraft { id }).await,
+        Route::Activity => json(gated, ReadActivity {}).await,
+        Route::EventTicket => events::ticket(gated).await,
+
+        Route::Panes => json(gated, ListPanes {}).await,
+        Route::PaneCommand => {
+            let body = input::parse(&request.bytes().await?)?;
+            let command = input::decode(body, input::Strictness::Forgiving)?;
+            Outgoing::json(
+                200,
+                &gated.call(&CommandPane { session: Some(id), command }).await?.reply,
+            )
+        }
+
+        Route::PersonUpload => files::ticket(gated).await,
+        Route::File => files::download(gated, id).await,
+        Route::ImportFile => files::import(gated, id).await,
+
+        Route::Whoami => access::whoami(gated).await,
+        Route::CreateToken => access::create_token(gated).await,
+        Route::CreateSignIn => access::create_sign_in(gated).await,
+        Route::Tokens => json(gated, ListTokens {}).await,
+        Route::RevokeToken => no_content(gated, RevokeToken { id }).await,
+        Route::SignOut => no_content(gated, SignOut {}).await,
+
+        Route::AddChannel => notify::add_channel(gated).await,
+        Route::TestChannel => notify::test_channel(gated, id).await,
+        Route::Channels => json(gated, ListChannels {}).await,
+        Route::SetPreferences => {
+            json(gated, SetPreferences { chosen: request.json().await? }).await
+        }
+        Route::RemoveChannel => no_content(gated, RemoveChannel { id }).await,
+
+        Route::Export => export(gated).await,
+        Route::Import => import(gated).await,
+        Route::Erase => {
+            no_content(gated, Erase { confirm: request.query::<EraseQuery>()?.confirm }).await
+        }
+
+        _ => {
+            let tool = Tool::ALL.iter().find(|tool| tool.route() == route);
+            let tool = tool.ok_or_else(|| Problem::defect("a gated route has no handler"))?;
+            tools::serve(gated, *tool).await
+        }
+    }
+}
+
+async fn json(gated: &GatedRequest, command: impl GatedCommand) -> Result<Outgoing> {
+    Ok(gated.send(&command).await?.pass_on())
+}
+
+async fn no_content(
+    gated: &GatedRequest,
+    command: impl GatedCommand<Reply = ()>,
+) -> Result<Outgoing> {
+    gated.call(&command).await.map(|()| Outgoing::empty(204))
+}
+
+async fn export(gated: &GatedRequest) -> Result<Outgoing> {
+    let after = gated.context.request.query::<ExportQuery>()?.after;
+    let ExportPage { lines, next } = gated.call(&Export { after }).await?;
+    let response = Outgoing::new(200, "application/x-ndjson", lines);
+    Ok(next.into_iter().fold(response, |response, next| response.with("loopback-next", next)))
+}
+
+async fn import(gated: &GatedRequest) -> Result<Outgoing> {
+    let request = &gated.context.request;
+    let first_line = request.query::<ImportQuery>()?.first_line.unwrap_or(1);
+    let lines = String::from_utf8(request.bytes().await?).map_err(|error| {
+        let sound = error.as_bytes().iter().take(error.utf8_error().valid_up_to());
+        let line = u64::from(first_line) + sound.filter(|&&byte| byte == b'\n').count() as u64;
+        loopback_domain::Error::ImportInvalid { line, why: "it is not UTF-8 text.".into() }
+    })?;
+    json(gated, Import { first_line, lines }).await
+}

@@ -1,0 +1,53 @@
+//! Doing what a space's jobs cannot do for themselves.
+
+use std::rc::Rc;
+
+use loopback_space::{OutgoingNotification, OutsideWork};
+use wasm_bindgen::JsValue;
+use worker::wasm_bindgen_futures::future_to_promise;
+
+use super::RunningSpace;
+use crate::{
+    Result, notify,
+    runtime::{self, bucket::Files, now},
+};
+
+impl RunningSpace {
+    /// Starts each piece and waits for none: alarms run one at a time, so a slow endpoint would hold
+    /// up every other channel and every expiry.
+    pub(super) fn start_outside_work(self: &Rc<Self>, work: Vec<OutsideWork>) {
+        for piece in work {
+            let running = Rc::clone(self);
+            self.state.wait_until(&future_to_promise(async move {
+                if let Err(problem) = running.carry_out(piece).await {
+                    let space = running.state.id().hex();
+                    runtime::log("job.failed", &[("space", &space), ("detail", &problem.message)]);
+                }
+                Ok(JsValue::UNDEFINED)
+            }));
+        }
+    }
+
+    pub(super) async fn delete_files_now(&self) -> Result<()> {
+        while let Some(batch) = self.space.take_file_deletions(now())?.pop() {
+            self.carry_out(batch).await?;
+        }
+        Ok(())
+    }
+
+    async fn carry_out(&self, work: OutsideWork) -> Result<()> {
+        match work {
+            OutsideWork::Send(OutgoingNotification { request, receipt }) => {
+                let response = notify::send(&request).await;
+                self.space.notification_sent(now(), receipt, response)
+            }
+            OutsideWork::DeleteFiles(ids) => {
+                // Without a bucket no file was ever stored.
+                if let Ok(files) = Files::of(&self.env, self.state.id().hex()) {
+                    files.delete(&ids).await?;
+                }
+                self.space.files_deleted(now(), &ids)
+            }
+        }
+    }
+}
