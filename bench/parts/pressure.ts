@@ -19,7 +19,10 @@ const words = (bytes: number) =>
 function openReviews(client: Client, count: number, bytes: number, more = {}) {
   return inParallel(count, 4, (index) => {
     const content = [{ type: "markdown", text: words(bytes) }];
-    return client.put("/agent/reviews", JSON.stringify({ title: `Review ${index}`, content, waitSeconds: 0, ...more }));
+    return client.put(
+      "/agent/reviews",
+      JSON.stringify({ project: "bench", title: `Review ${index}`, content, waitSeconds: 0, ...more }),
+    );
   });
 }
 
