@@ -50,6 +50,7 @@ export function rest(base, token) {
     begin,
     call,
     get: (path, options) => call("GET", path, undefined, options),
+    patch: (path, body, options) => call("PATCH", path, body, options),
     delete: (path, options) => call("DELETE", path, undefined, options),
     post: (path, json, options) => call("POST", path, json, options),
     put: (path, json, options) => call("PUT", path, json, options),

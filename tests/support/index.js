@@ -1,4 +1,5 @@
 export * from "./asks.js";
+export * from "./bridge.js";
 export * from "./http.js";
 export * from "./mcp.js";
 export * from "./png.js";

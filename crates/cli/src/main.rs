@@ -4,6 +4,7 @@ mod api;
 mod asking;
 mod bridge;
 mod clients;
+mod clock;
 mod credentials;
 mod files;
 mod home;

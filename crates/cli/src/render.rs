@@ -97,7 +97,8 @@ fn entry(entry: &Entry) -> Vec<String> {
     match entry {
         Entry::Human(human) => {
             let name = human.by.as_ref().map_or("The person", |actor| actor.label());
-            [format!("— {name}: {}", human.reply.outcome())]
+            let note = if human.taken_back_at.is_some() { " (taken back)" } else { "" };
+            [format!("— {name}: {}{note}", human.reply.outcome())]
                 .into_iter()
                 .chain(reply(&human.reply))
                 .collect()

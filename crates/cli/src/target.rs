@@ -14,7 +14,7 @@ use crate::store::{self, CheckDepth, DamagedStore};
 use crate::{files, terminal};
 
 /// How long a crashed server is left to its service manager before a waiting call starts it.
-const RESTART_GRACE: Duration = Duration::from_secs(5);
+pub const RESTART_GRACE: Duration = Duration::from_secs(5);
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 

@@ -1,5 +1,6 @@
 //! Which result a call gets.
 
+use loopback_protocol::ResultId;
 use serde::{Deserialize, Serialize};
 
 use crate::{AskRecord, Delivery, EntryRecord, entry_at, turns};
@@ -14,6 +15,13 @@ pub enum AskResult {
 }
 
 impl AskResult {
+    pub fn id(self, ask_id: &str) -> ResultId {
+        ResultId {
+            ask_id: ask_id.into(),
+            turn: if let Self::Reply(turn) = self { Some(turn) } else { None },
+        }
+    }
+
     pub fn delivery(self, ask: &AskRecord, thread: &[EntryRecord]) -> Option<Delivery> {
         match self {
             Self::Reply(turn) => entry_at(thread, turn).map(|record| record.delivery),
@@ -29,7 +37,7 @@ pub fn results<'a>(
     after_turn: u32,
 ) -> impl DoubleEndedIterator<Item = (AskResult, Delivery)> + use<'a> {
     let replies = turns(thread)
-        .filter(move |(turn, record)| *turn > after_turn && record.entry.human().is_some())
+        .filter(move |(turn, record)| *turn > after_turn && record.entry.standing_reply().is_some())
         .map(|(turn, record)| (AskResult::Reply(turn), record.delivery));
     replies.chain(ask.head.closed_reason.map(|_| (AskResult::Close, ask.close_delivery)))
 }

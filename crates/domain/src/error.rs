@@ -28,6 +28,18 @@ pub enum Error {
         "`key` already names ask {0}, which has other content. Use a new key, or repeat that call unchanged."
     )]
     KeyReused(String),
+    #[error(
+        "An agent has already collected this reply, or it is on its way to one. Send the agent a message instead."
+    )]
+    ReplyCollected,
+    #[error("This message has already gone to its agent. Send another to correct it.")]
+    MessageCollected,
+    #[error("There is no agent with the id \"{0:.80}\". GET /agents lists them.")]
+    AgentNotFound(String),
+    #[error("This agent has not gone, so it cannot be removed.")]
+    AgentRunning,
+    #[error("This run of the agent has ended.")]
+    AgentEnded,
     #[error("{0}")]
     ReplyInvalid(String),
     #[error("{0}")]
@@ -78,7 +90,11 @@ pub enum Error {
 impl Error {
     pub const fn code(&self) -> Code {
         match self {
-            Self::AskNotFound(_) | Self::UploadNotFound => Code::NotFound,
+            Self::AskNotFound(_) | Self::AgentNotFound(_) | Self::UploadNotFound => Code::NotFound,
+            Self::ReplyCollected => Code::ReplyCollected,
+            Self::MessageCollected => Code::MessageCollected,
+            Self::AgentRunning => Code::AgentRunning,
+            Self::AgentEnded => Code::AgentEnded,
             Self::AskClosed | Self::BriefingEnded => Code::AskClosed,
             Self::AskOpen => Code::AskOpen,
             Self::NotYourTurn(Status::AwaitingAgent) => Code::AgentTurn,

@@ -3,6 +3,7 @@
 //! Content is hashed from its typed form, so key order, absent fields and spelled-out defaults
 //! cannot matter. That hash is made where the call arrives; the space adds who is calling.
 
+use loopback_protocol::Agent;
 use sha2::{Digest, Sha256};
 
 /// Who is opening an ask.
@@ -24,6 +25,21 @@ pub fn content_digest(prompt_json: &str, project: &str, revises: Option<&str>) -
 pub fn fingerprint(asker: Asker, digest: &str) -> String {
     let Asker { actor_id, client_name, token_id, agent } = asker;
     hash(&[Some("fingerprint"), Some(actor_id), client_name, token_id, agent, Some(digest)])
+}
+
+/// The same for a known agent. It holds the agent's place and not its id, so that a successor
+/// finds the ask too.
+pub fn fingerprint_in_place(agent: &Agent, label: Option<&str>, digest: &str) -> String {
+    let Agent { person, client, host, folder, .. } = agent;
+    hash(&[
+        Some("place"),
+        Some(&person.id),
+        Some(client),
+        Some(host),
+        Some(folder),
+        label,
+        Some(digest),
+    ])
 }
 
 /// The identity of an ask with a key.

@@ -1,6 +1,7 @@
 //! Loopback's rules. Nothing here does I/O, reads a clock or draws a random number: time and ids
 //! are passed in.
 
+mod agent;
 pub mod briefing;
 mod delivery;
 mod error;
@@ -14,6 +15,7 @@ mod summary;
 mod upload;
 pub mod wording;
 
+pub use agent::*;
 pub use delivery::*;
 pub use error::*;
 pub use fingerprint::*;

@@ -63,7 +63,15 @@ impl Answering {
         }
         let (status, last) = (ask.head.status, last_agent_turn(thread));
         let unseen = undelivered(ask, thread, last).is_some();
-        match self.turn {
+        // No agent sees a reply that was taken back.
+        let is_taken_back =
+            |record: &&EntryRecord| record.entry.human().is_some_and(|e| e.taken_back_at.is_some());
+        let past_taken_back = |seen: u32| {
+            seen.saturating_add(
+                thread.iter().skip(seen as usize).take_while(is_taken_back).count() as u32
+            )
+        };
+        match self.turn.map(past_taken_back) {
             Some(seen) if seen != ask.turn => {
                 let end = seen.saturating_add(self.answer.len());
                 let moved = Error::AskMoved { seen, now: ask.turn };

@@ -43,6 +43,12 @@ pub struct AskRecord {
     pub polled_until: Option<Timestamp>,
     /// The space's counter at its last change.
     pub changed: i64,
+    /// Whether a bridge opened it, and so is told of an answer that no call collects.
+    pub is_bridged: bool,
+    /// Whether an agent that does not own it has waited on it.
+    pub has_guests: bool,
+    /// Where its bridge was when it passed on the latest result.
+    pub collected_by: Option<crate::CallPosition>,
     /// Part of it could not be read, so it stands as a question that can only be dismissed.
     pub damaged: bool,
 }
@@ -76,6 +82,17 @@ impl AskRecord {
         self.head.raised_by.as_ref().map(|actor| actor.id.as_str())
     }
 
+    /// Whether it is open, or has a reply that its owner has yet to get.
+    pub fn is_unfinished(&self) -> bool {
+        !self.is_closed() || self.outcome.is_some() && !self.reply_delivered
+    }
+
+    /// Whether a result that this agent gets has reached the ask's owner. Any caller stands for
+    /// the owner of an ask that no known agent opened.
+    pub fn is_owned_by(&self, agent_id: Option<&str>) -> bool {
+        self.head.agent_id.as_deref().is_none_or(|owner| Some(owner) == agent_id)
+    }
+
     /// Whether an identical opening at `now` may still be this ask.
     pub fn in_reattach_window(&self, now: Timestamp, call_attached: bool) -> bool {
         call_attached || now.since(self.wait_stamp) <= REATTACH_WINDOW_MS
@@ -106,5 +123,7 @@ pub fn last_agent_turn(thread: &[EntryRecord]) -> u32 {
 
 /// Whether the thread ends with a reply that the person made while the agent owed an answer.
 pub fn ends_out_of_turn(thread: &[EntryRecord]) -> bool {
-    matches!(thread, [.., before, last] if before.entry.human().and(last.entry.human()).is_some())
+    let stands = |record: &&EntryRecord| record.entry.standing_reply().is_some();
+    let since_agent = thread.iter().rev().take_while(|record| record.entry.agent().is_none());
+    since_agent.filter(stands).count() > 1
 }

@@ -7,18 +7,22 @@ impl AskRecord {
     pub fn summary(&self) -> Summary {
         let head = &self.head;
         let short = |text: &Option<String>, bytes| text.as_deref().map(|text| cut(text, bytes));
+        // An agent's id and branch take their room from the other strings.
+        let room = |alone, beside_agent| if head.agent_id.is_some() { beside_agent } else { alone };
         Summary {
             id: head.id.clone(),
             kind: self.kind,
-            title: cut(&self.title, 200),
+            title: cut(&self.title, room(200, 160)),
             status: head.status,
             waiting: head.waiting,
             turn: self.turn,
             delivered: self.outcome.map(|_| self.reply_delivered),
             revises: head.revises.clone(),
-            project: short(&head.project, 80),
-            agent: short(&head.agent, 80),
-            client: short(&head.client, 48),
+            project: short(&head.project, room(80, 60)),
+            agent: short(&head.agent, room(80, 48)),
+            agent_id: head.agent_id.clone(),
+            branch: short(&head.branch, 40).filter(|_| head.agent_id.is_some()),
+            client: short(&head.client, room(48, 32)),
             raised_by: (head.raised_by.as_ref())
                 .map(|actor| Actor { id: cut(&actor.id, 80), name: short(&actor.name, 40) }),
             outcome: self.outcome,

@@ -1,6 +1,6 @@
 //! What a notification says. The bounds keep the longest one inside a push message.
 
-use loopback_protocol::{Alert, Prompt};
+use loopback_protocol::{Agent, AgentState, Alert, Prompt};
 
 /// ntfy shows three, and browsers two.
 const BUTTONS_MAX: usize = 3;
@@ -91,6 +91,32 @@ pub fn many_asks(asks: i64, shares: &[Share], hide_text: bool) -> Words {
         _ => format!("{asks} asks are waiting"),
     };
     Words { title, body: lines.join("\n"), choices: vec![] }
+}
+
+pub fn stopped_agents(agents: &[Agent], hide_text: bool) -> Words {
+    let project = |agent: &Agent| line(&agent.project, NAME_BYTES_MAX);
+    let said = |agent: &Agent, bytes_max| match &agent.last_words {
+        _ if agent.state == AgentState::Gone => "It is no longer connected.".into(),
+        Some(words) if !hide_text => line(words, bytes_max),
+        _ => "It has finished its turn.".into(),
+    };
+    let name = |agent: &Agent| {
+        if hide_text { "an agent".into() } else { line(&agent.name, NAME_BYTES_MAX) }
+    };
+    let (title, body) = match agents {
+        [only] => {
+            (format!("{}: {} has stopped", project(only), name(only)), said(only, TEXT_BYTES_MAX))
+        }
+        _ => {
+            let label = |agent| if hide_text { project(agent) } else { name(agent) };
+            let named = agents.iter().take(PROJECTS_NAMED);
+            let lines: Vec<_> = named
+                .map(|agent| format!("{}: {}", label(agent), said(agent, LINE_BYTES_MAX)))
+                .collect();
+            (format!("{} agents have stopped", agents.len()), lines.join("\n"))
+        }
+    };
+    Words { title, body, choices: vec![] }
 }
 
 pub fn test() -> Words {

@@ -33,6 +33,8 @@ pub struct HumanEntry {
     pub at: Timestamp,
     /// When a call confirmed that it had passed the reply on.
     pub delivered_at: Option<Timestamp>,
+    /// When the person changed it or took it back. No agent collected it, and it decides nothing.
+    pub taken_back_at: Option<Timestamp>,
 }
 
 #[skip_serializing_none]
@@ -62,6 +64,11 @@ impl Entry {
         }
     }
 
+    /// A person's reply, unless it was taken back.
+    pub fn standing_reply(&self) -> Option<&HumanEntry> {
+        self.human().filter(|entry| entry.taken_back_at.is_none())
+    }
+
     pub const fn agent(&self) -> Option<&AgentEntry> {
         match self {
             Self::Human(_) => None,
@@ -89,6 +96,9 @@ pub struct AskHead {
     pub revises: Option<String>,
     pub project: Option<String>,
     pub agent: Option<String>,
+    /// The agent in the roster that owns it.
+    pub agent_id: Option<String>,
+    pub branch: Option<String>,
     pub client: Option<String>,
     pub raised_by: Option<Actor>,
     pub created_at: Timestamp,
@@ -98,6 +108,17 @@ pub struct AskHead {
     pub closed_reason: Option<ClosedReason>,
     pub closed_note: Option<String>,
     pub superseded_by: Option<String>,
+    pub withdrawn_by: Option<Withdrawer>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Withdrawer {
+    pub person: Actor,
+    pub agent_id: Option<String>,
+    /// The agent's name, or else that of the stored token.
+    pub name: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -127,6 +148,9 @@ pub struct Summary {
     pub revises: Option<String>,
     pub project: Option<String>,
     pub agent: Option<String>,
+    /// The agent in the roster that owns it.
+    pub agent_id: Option<String>,
+    pub branch: Option<String>,
     pub client: Option<String>,
     pub raised_by: Option<Actor>,
     /// Of the person's latest reply.

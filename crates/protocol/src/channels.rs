@@ -188,6 +188,7 @@ crate::named_enum!(WebhookEventType {
     Opened = "ask.opened",
     Replied = "ask.replied",
     Closed = "ask.closed",
+    TakenBack = "ask.reply_taken_back",
     Test = "channel.test",
 });
 

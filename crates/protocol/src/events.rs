@@ -2,8 +2,9 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
-use crate::{Ask, PaneCommand, Snapshot, Summary, Timestamp};
+use crate::{Agent, AgentMessage, Ask, Away, PaneCommand, Snapshot, Summary, Timestamp};
 
 pub const SOCKET_V1: &str = "loopback.v1";
 pub const SOCKET_V2: &str = "loopback.v2";
@@ -28,6 +29,7 @@ pub enum FrameV1 {
     Updated { ask: Ask },
 }
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum FrameV2 {
@@ -50,6 +52,27 @@ pub enum FrameV2 {
         command: PaneCommand,
         /// Who sent it.
         by: String,
+    },
+    /// Part of the roster, which follows `ready` unless it is empty.
+    Agents {
+        items: Vec<Agent>,
+    },
+    #[serde(rename = "agent.changed")]
+    AgentChanged {
+        agent: Box<Agent>,
+    },
+    #[serde(rename = "agent.removed")]
+    AgentRemoved {
+        id: String,
+    },
+    #[serde(rename = "message.changed")]
+    MessageChanged {
+        message: Box<AgentMessage>,
+    },
+    /// Of the socket's own person. It also follows `ready` while they are away.
+    #[serde(rename = "away.changed")]
+    AwayChanged {
+        away: Option<Away>,
     },
 }
 

@@ -4,7 +4,9 @@
 //! from it into `generated/`.
 
 mod access;
+mod agents;
 mod ask;
+mod bridge;
 mod channels;
 mod content;
 mod events;
@@ -23,7 +25,9 @@ mod tools;
 mod transfer;
 
 pub use access::*;
+pub use agents::*;
 pub use ask::*;
+pub use bridge::*;
 pub use channels::*;
 pub use content::*;
 pub use events::*;

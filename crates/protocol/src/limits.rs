@@ -60,6 +60,22 @@ pub const CHANNELS_PER_ACTOR_MAX: usize = 20;
 /// Queued for one webhook; past it the oldest go.
 pub const OUTBOX_EVENTS_MAX: i64 = 5000;
 
+/// In one space. Gone ones make way first.
+pub const AGENTS_MAX: usize = 10_000;
+pub const AGENT_KEY_CHARS_MIN: usize = 32;
+/// The calls that one agent may have waiting. A socket must remember them in 16 KiB.
+pub const AGENT_WAITS_MAX: usize = 16;
+pub const UNDELIVERED_MESSAGES_MAX: u32 = 100;
+pub const TIMELINE_ITEMS: usize = 100;
+pub const LAST_WORDS_CHARS_MAX: usize = 2000;
+pub const BRIDGE_FRAME_BYTES_MAX: usize = 256 * KIB;
+
+/// An agent from whose bridge nothing has come for this long, not even a ping, has gone.
+pub const BRIDGE_SILENCE_MS: i64 = 90 * SECOND_MS;
+pub const GONE_AGENT_KEPT_MS: i64 = DAY_MS;
+/// For one with messages that it has yet to get, should its conversation be resumed.
+pub const GONE_AGENT_WITH_MESSAGES_KEPT_MS: i64 = 30 * DAY_MS;
+pub const AWAY_MS_MAX: i64 = 366 * DAY_MS;
 pub const OUTBOX_KEPT_MS: i64 = 3 * DAY_MS;
 pub const BUTTON_MS: i64 = DAY_MS;
 pub const REATTACH_WINDOW_MS: i64 = 60 * MINUTE_MS;

@@ -53,6 +53,15 @@ fn describe(route: Route, op: Operation) -> Operation {
             .query::<TurnQuery>()
             .takes::<CloseRequest>()
             .gives::<Ask>(200),
+        Route::ChangeReply => op
+            .says("Change a reply that no agent has collected")
+            .query::<CorrectionQuery>()
+            .takes::<Reply>()
+            .gives::<Ask>(200),
+        Route::TakeBackReply => op
+            .says("Take back a reply that no agent has collected")
+            .query::<CorrectionQuery>()
+            .gives::<Ask>(200),
         Route::DeleteAsk => op.says("Delete a closed ask").empty(204),
         Route::Draft => op.says("The caller's draft").gives::<Value>(200),
         Route::SaveDraft => op.says("Keep any JSON value as a draft").takes::<Value>().empty(204),
@@ -72,6 +81,33 @@ fn describe(route: Route, op: Operation) -> Operation {
             op.says("Link to the inbox").query::<OpenInbox>().gives::<InboxLink>(200)
         }
         Route::ListAsks => op.says("List past asks").query::<ListAsks>().gives::<AskList>(200),
+
+        Route::BridgeCall => op
+            .says("A bridge's tool call, which never waits")
+            .for_one_agent()
+            .takes::<BridgeCall>()
+            .gives::<BridgeCallReply>(200),
+        Route::BridgeSync => op
+            .says("What a bridge says on its socket, without one")
+            .for_one_agent()
+            .takes::<BridgeSync>()
+            .gives::<BridgeSyncReply>(200),
+        Route::BridgeSocket => op.says("An agent's socket").for_one_agent().empty(101),
+
+        Route::Agents => op.says("The roster").gives::<AgentList>(200),
+        Route::AgentTimeline => {
+            op.says("An agent, with its asks and messages").gives::<AgentTimeline>(200)
+        }
+        Route::RenameAgent => op.says("Name an agent").takes::<RenameRequest>().gives::<Agent>(200),
+        Route::RemoveAgent => op.says("Forget an agent that has gone").empty(204),
+        Route::Messages => op.says("The messages to an agent").gives::<MessageList>(200),
+        Route::SendMessage => {
+            op.says("Tell an agent something").takes::<MessageRequest>().gives::<AgentMessage>(201)
+        }
+        Route::TakeBackMessage => op.says("Take a message back").gives::<AgentMessage>(200),
+        Route::Away => op.says("Whether the caller's person is away").gives::<AwayStatus>(200),
+        Route::SetAway => op.says("Be away").takes::<Away>().gives::<AwayStatus>(200),
+        Route::EndAway => op.says("Be back").empty(204),
 
         Route::Panes => op.says("The caller's open tabs").gives::<PaneList>(200),
         Route::PaneCommand => {
@@ -181,6 +217,12 @@ impl<'g> Operation<'g> {
         let length = json!({ "type": "integer", "minimum": 1, "maximum": limits::IMAGE_BYTES_MAX });
         self.parameters.push(parameter("Content-Length", "header", true, &length));
         self.body(image_content())
+    }
+
+    fn for_one_agent(mut self) -> Self {
+        let key = json!({ "type": "string", "minLength": limits::AGENT_KEY_CHARS_MIN });
+        self.parameters.push(parameter("Loopback-Agent-Key", "header", true, &key));
+        self
     }
 
     fn waits<T: JsonSchema>(mut self, tool: Tool) -> Self {

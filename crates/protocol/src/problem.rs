@@ -40,6 +40,10 @@ crate::named_enum!(Code {
     PaneDisconnected = "pane.disconnected",
     PaneTimeout = "pane.timeout",
     StorageFull = "storage.full",
+    ReplyCollected = "reply.collected",
+    MessageCollected = "message.collected",
+    AgentRunning = "agent.running",
+    AgentEnded = "agent.ended",
 });
 
 impl Code {
@@ -58,6 +62,10 @@ impl Code {
             | Self::HumanTurn
             | Self::AskMoved
             | Self::KeyReused
+            | Self::ReplyCollected
+            | Self::MessageCollected
+            | Self::AgentRunning
+            | Self::AgentEnded
             | Self::Reload => 409,
             Self::UploadExpired => 410,
             Self::RequestTooLarge | Self::UploadTooLarge => 413,

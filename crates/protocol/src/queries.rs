@@ -29,6 +29,12 @@ pub struct TurnQuery {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct CorrectionQuery {
+    /// The turn of the reply to correct. It makes the request safe to send again. By default, the latest.
+    pub turn: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ChangesQuery {
     /// A cursor from an earlier page or frame.
     #[schemars(length(max = 200), transform = identifier)]

@@ -48,6 +48,8 @@ routes! {
     Mcp             POST   "/mcp"                                        OneOf(AGENT);
     Reply           POST   "/api/v1/asks/{id}/reply"                     OneOf(EDIT);
     Ask             GET    "/api/v1/asks/{id}"                           OneOf(READ);
+    ChangeReply     PUT    "/api/v1/asks/{id}/reply"                     OneOf(EDIT);
+    TakeBackReply   DELETE "/api/v1/asks/{id}/reply"                     OneOf(EDIT);
     Close           POST   "/api/v1/asks/{id}/close"                     OneOf(EDIT);
     Draft           GET    "/api/v1/asks/{id}/draft"                     OneOf(EDIT);
     SaveDraft       PUT    "/api/v1/asks/{id}/draft"                     OneOf(EDIT);
@@ -71,6 +73,21 @@ routes! {
     WaitForReply    POST   "/api/v1/agent/waits"                         OneOf(AGENT);
     WithdrawAsk     POST   "/api/v1/agent/withdrawals"                   OneOf(AGENT);
     ListAsks        GET    "/api/v1/agent/asks"                          OneOf(AGENT);
+
+    BridgeCall      POST   "/api/v1/agent/calls"                         OneOf(AGENT);
+    BridgeSync      POST   "/api/v1/agent/sync"                          OneOf(AGENT);
+    BridgeSocket    GET    "/api/v1/agent/socket"                        OneOf(AGENT);
+
+    Agents          GET    "/api/v1/agents"                              OneOf(READ);
+    AgentTimeline   GET    "/api/v1/agents/{id}"                         OneOf(READ);
+    RenameAgent     PATCH  "/api/v1/agents/{id}"                         OneOf(EDIT);
+    RemoveAgent     DELETE "/api/v1/agents/{id}"                         OneOf(EDIT);
+    Messages        GET    "/api/v1/agents/{id}/messages"                OneOf(READ);
+    SendMessage     POST   "/api/v1/agents/{id}/messages"                OneOf(EDIT);
+    TakeBackMessage DELETE "/api/v1/agents/{id}/messages/{messageId}"    OneOf(EDIT);
+    Away            GET    "/api/v1/away"                                OneOf(ANY);
+    SetAway         PUT    "/api/v1/away"                                OneOf(EDIT);
+    EndAway         DELETE "/api/v1/away"                                OneOf(EDIT);
 
     Panes           GET    "/api/v1/panes"                               OneOf(AGENT_OR_EDIT);
     PaneCommand     POST   "/api/v1/panes/{session}/commands"            OneOf(AGENT_OR_EDIT);

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::{Ask, ImageType, Timestamp};
+use crate::{Agent, AgentMessage, Ask, ImageType, Timestamp};
 
 pub const EXPORT_FORMAT: &str = "loopback-export";
 pub const EXPORT_VERSION: u32 = 2;
@@ -28,6 +28,10 @@ pub enum ExportLine {
         /// Absent in version 1. The ask is then imported as delivered, and no repeat joins it.
         state: Option<AskState>,
     },
+    /// It is imported as gone, until its bridge connects.
+    Agent { agent: Box<Agent> },
+    /// Follows its agent.
+    Message { message: Box<AgentMessage> },
 }
 
 /// What lets an ask's agent carry on in another space.

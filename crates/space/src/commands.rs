@@ -10,15 +10,17 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::value::{RawValue, to_raw_value};
 
 use crate::{
-    Authorization, ExportPage, Identity, OutgoingNotification, PaneAnswer, Receipt, ReplyBody,
-    Result, Secret, TaskState,
+    Authorization, BridgedCall, BridgedCallOutcome, ExportPage, Identity, OutgoingNotification,
+    PaneAnswer, Receipt, ReplyBody, Result, ResultPage, Secret, TaskState,
     access::{self, tickets, tokens},
-    agent::{listing, tasks, waiters},
+    agent::{listing, results, tasks, waiters},
     asks::deleting,
+    bridge::{calls, sync},
     from_json,
-    inbox::{cursors, drafts, event_sockets, pages, panes, replies},
+    inbox::{corrections, cursors, drafts, event_sockets, pages, panes, replies},
     notify::{buttons, channels, outbox, requests},
     reply_body::EncodesAs,
+    roster::{self, away, messages},
     transaction::Transaction,
     transfer::{export, import},
     uploads,
@@ -136,6 +138,10 @@ commands! {
             |command| command.turn.is_some() => replies::reply;
         AbandonAsk { id: String, turn: Option<u32>, note: Option<String> } -> protocol::Ask,
             once => replies::abandon;
+        ChangeReply { id: String, turn: Option<u32>, reply: protocol::Reply } -> protocol::Ask,
+            |command| command.turn.is_some() => corrections::change;
+        TakeBackReply { id: String, turn: Option<u32> } -> protocol::Ask,
+            |command| command.turn.is_some() => corrections::take_back;
         ReadDraft { id: String } -> Box<RawValue>, repeatable => drafts::read;
         SaveDraft { id: String, draft: Box<RawValue> } -> (), once => drafts::save;
         DropDraft { id: String } -> (), once => drafts::drop_own;
@@ -145,13 +151,32 @@ commands! {
         CommandPane { session: Option<String>, command: protocol::PaneCommand } -> PaneAnswer,
             once => panes::command;
 
-        ListAsks { query: protocol::ListAsks } -> Vec<protocol::ListedAsk>, repeatable => listing::list_asks;
+        ListAsks { query: protocol::ListAsks } -> crate::FoundAsks, repeatable => listing::list_asks;
         /// Ends the caller's wait that was opened with this key.
         CancelWait { key: String } -> (), once => waiters::cancel;
         PollTask { ask_id: String, turn: u32, poll_ms: [u32; 3] } -> TaskState, repeatable => tasks::poll;
         /// Refuses a task that does not exist. Unlike a poll, it delivers nothing.
         CheckTask { ask_id: String, turn: u32 } -> (), repeatable => tasks::check;
         CancelTask { ask_id: String, turn: u32 } -> (), repeatable => tasks::cancel;
+
+        ReadResultPage { ask_id: String, turn: Option<u32>, page: u32 } -> ResultPage, repeatable => results::page;
+
+        MakeBridgedCall { call: Box<BridgedCall> } -> BridgedCallOutcome, repeatable => calls::make;
+        SyncBridge { sync: Box<protocol::BridgeSync>, site: Site } -> protocol::BridgeSyncReply,
+            repeatable => sync::poll;
+
+        ListAgents {} -> protocol::AgentList, repeatable => roster::list;
+        ReadTimeline { id: String } -> protocol::AgentTimeline, repeatable => roster::timeline;
+        RenameAgent { id: String, name: String } -> protocol::Agent, once => roster::rename;
+        RemoveAgent { id: String } -> (), once => roster::remove;
+        ListMessages { agent_id: String } -> protocol::MessageList, repeatable => messages::list;
+        SendMessage { agent_id: String, request: protocol::MessageRequest } -> protocol::AgentMessage,
+            |command| command.request.id.is_some() => messages::send;
+        TakeBackMessage { agent_id: String, id: String } -> protocol::AgentMessage,
+            repeatable => messages::take_back;
+        ReadAway {} -> protocol::AwayStatus, repeatable => away::read;
+        SetAway { away: protocol::Away } -> protocol::AwayStatus, once => away::set;
+        EndAway {} -> (), once => away::end;
 
         CreateUpload { content_type: ImageType, by_person: bool } -> Secret, repeatable => uploads::create;
         FindFile { id: String } -> StoredImage, repeatable => uploads::find;

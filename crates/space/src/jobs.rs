@@ -6,7 +6,7 @@
 use loopback_protocol::limits::SECOND_MS;
 
 use crate::{
-    OutgoingNotification, Result, agent, asks, inbox, notify, store::jobs::JobKind,
+    OutgoingNotification, Result, agent, asks, inbox, notify, roster, store::jobs::JobKind,
     transaction::Transaction, uploads,
 };
 
@@ -37,6 +37,8 @@ const fn handler(kind: JobKind) -> (usize, Handler) {
         JobKind::ExpireAsk => (20, Inside(asks::changes::expire)),
         JobKind::EndTaskPolling => (20, Inside(agent::tasks::end_polling)),
         JobKind::ExpireEventSockets => (1, Inside(inbox::event_sockets::close_expired)),
+        JobKind::CheckAgents => (1, Inside(roster::presence::check_all)),
+        JobKind::AgeOutAgent => (20, Inside(roster::age_out)),
         JobKind::ApplyRetention => (1, Inside(asks::deleting::apply_retention)),
         JobKind::DropDrafts => (100, Inside(inbox::drafts::drop_all_of_ask)),
         JobKind::SweepUpload => (50, Inside(uploads::sweep)),

@@ -6,6 +6,7 @@
 mod access;
 mod agent;
 mod asks;
+mod bridge;
 pub mod commands;
 mod inbox;
 mod jobs;
@@ -14,6 +15,7 @@ mod platform;
 mod quotas;
 mod random;
 mod reply_body;
+mod roster;
 mod search;
 mod settings;
 mod sockets;
@@ -26,7 +28,16 @@ mod uploads;
 pub mod wait;
 
 pub use access::{Authorization, Caller, Credential, Identity, Secret, TokenLabel};
-pub use agent::tasks::{TaskPhase, TaskState};
+pub use agent::{
+    listing::FoundAsks,
+    results::ResultPage,
+    tasks::{TaskPhase, TaskState},
+};
+pub use bridge::{
+    calls::{BridgedCall, BridgedCallOutcome, Moved},
+    link::BridgeSocketRequest,
+    output_of,
+};
 pub use inbox::{
     event_sockets::EventSocketRequest,
     pages::PiecewiseBody,
@@ -40,6 +51,7 @@ pub use settings::{NotifySettings, Settings};
 pub use sockets::{PaneNotice, SocketAdmission};
 pub use space::Space;
 pub use transfer::ExportPage;
+pub use uploads::files_url;
 
 /// A refusal for the caller, or a defect for the log.
 pub type Result<T, E = loopback_protocol::Problem> = std::result::Result<T, E>;

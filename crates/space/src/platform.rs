@@ -22,6 +22,9 @@ pub trait Platform {
     /// The sockets accepted with this tag that have not closed.
     fn sockets(&self, tag: &str) -> Vec<Rc<dyn Socket>>;
 
+    /// When the runtime last answered a ping on a socket with this tag.
+    fn last_ping(&self, tag: &str) -> Option<Timestamp>;
+
     /// Replaces the one alarm, or removes it.
     fn set_alarm(&self, at: Option<Timestamp>);
 

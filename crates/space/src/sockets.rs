@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Caller, Result, Socket, Space,
     agent::{waiters, waiting},
+    bridge::link::{self, BridgeLink},
     from_json,
     inbox::panes,
     to_json,
@@ -18,6 +19,7 @@ use crate::{
 
 /// Tags. A wait socket also has one for each of its asks, and one for its cancellation.
 pub const ALL_WAITS: &str = "wait";
+pub const ALL_BRIDGES: &str = "bridge";
 pub const ALL_SUBSCRIBERS: &str = "feed";
 
 /// Close codes.
@@ -33,6 +35,7 @@ pub enum Attachment {
     },
     Wait(Wait),
     Subscriber(Subscriber),
+    Bridge(BridgeLink),
     /// We have closed it, though the runtime may list it a while longer.
     Ended,
 }
@@ -111,6 +114,7 @@ impl Space {
             Attachment::Subscriber(subscriber) => {
                 return panes::handle_frame(now, socket.as_ref(), subscriber, text);
             }
+            Attachment::Bridge(bridge) => link::handle_frame(self, now, socket, bridge, text),
             Attachment::Ended => close(socket.as_ref(), RECONNECT, ""),
             wait => waiting::handle_frame(self, now, socket, wait, text),
         }
@@ -125,6 +129,7 @@ impl Space {
             Attachment::Subscriber(Subscriber { id, .. }) => {
                 return Some(PaneNotice::Gone { socket_id: id });
             }
+            Attachment::Bridge(bridge) => link::handle_close(self, now, &bridge),
             Attachment::Wait(Wait { phase: WaitPhase::Waiting(awaited), .. }) => {
                 if let Err(problem) = self.operate(now, |tx| waiters::detach(tx, &awaited)) {
                     self.platform.log("wait.detach_failed", &problem.message);
@@ -136,7 +141,7 @@ impl Space {
     }
 }
 
-fn attachment_of(socket: &dyn Socket) -> Attachment {
+pub fn attachment_of(socket: &dyn Socket) -> Attachment {
     socket.attachment().and_then(|json| from_json(&json).ok()).unwrap_or(Attachment::Ended)
 }
 

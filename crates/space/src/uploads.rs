@@ -77,7 +77,8 @@ pub fn find(tx: &Transaction, caller: &Caller, id: String) -> Result<StoredImage
     Ok(stored_image(tx, &id, caller.confined_to(READ))?.ok_or(Error::UploadNotFound)?)
 }
 
-/// With an `actor_id`, only an image that this actor uploaded or that one of their asks shows.
+/// With an `actor_id`, only an image that this actor uploaded or that one of their asks, or a message to one
+/// of their agents, shows.
 pub fn stored_image(
     tx: &Transaction,
     id: &str,
@@ -86,7 +87,10 @@ pub fn stored_image(
     let stored = tx.db.uploads().by_id(id)?.filter(|upload| upload.state == UploadState::Stored);
     let Some(upload) = stored else { return Ok(None) };
     let is_readable = match actor_id.filter(|actor_id| *actor_id != upload.uploader_id) {
-        Some(other) => tx.db.shown_uploads().is_shown_by_ask_of(id, other)?,
+        Some(other) => {
+            tx.db.shown_uploads().is_shown_by_ask_of(id, other)?
+                || tx.db.message_uploads().is_shown_to_agent_of(id, other)?
+        }
         None => true,
     };
     Ok(is_readable.then(|| upload.into()))
@@ -119,10 +123,20 @@ pub fn mark_shown<'i>(
 ) -> Result<()> {
     for id in ids {
         tx.db.shown_uploads().insert(id, ask.number)?;
-        tx.db.uploads().mark_shown(id)?;
-        tx.db.jobs().cancel(JobKind::SweepUpload, id)?;
+        keep(tx, id)?;
     }
     Ok(())
+}
+
+/// Something shows it now.
+pub fn keep(tx: &Transaction, id: &str) -> Result<()> {
+    tx.db.uploads().mark_shown(id)?;
+    tx.db.jobs().cancel(JobKind::SweepUpload, id)
+}
+
+/// An upload's id completes it.
+pub fn files_url(origin: &str) -> String {
+    format!("{origin}/api/v1/files/")
 }
 
 pub fn schedule_sweep(tx: &Transaction, id: &str) -> Result<()> {
@@ -136,7 +150,7 @@ pub fn sweep(tx: &mut Transaction, id: &str) -> Result<()> {
 
 /// One that its uploader's draft names is kept, and looked at again in a day.
 pub fn discard_unless_shown(tx: &Transaction, id: &str) -> Result<()> {
-    if tx.db.shown_uploads().is_shown(id)? {
+    if tx.db.shown_uploads().is_shown(id)? || tx.db.message_uploads().is_shown(id)? {
         return tx.db.uploads().mark_shown(id);
     }
     if let Some(upload) = tx.db.uploads().by_id(id)?

@@ -6,7 +6,10 @@ use std::{
 };
 
 use loopback_domain::Error;
-use loopback_protocol::{Code, Levels, Problem, Route};
+use loopback_notify::Site;
+use loopback_protocol::{
+    AGENT_KEY_HEADER, Code, Levels, Problem, Route, agent_id, limits::AGENT_KEY_CHARS_MIN,
+};
 use loopback_space::{
     Authorization, Credential,
     commands::{GatedCommand, Identify},
@@ -50,10 +53,11 @@ impl GatedRequest {
                 (space, access.credential(), access.into())
             }
         };
+        let agent_id = calling_agent_id(&context)?;
         let gated = Self {
             context,
             space,
-            authorization: Authorization { credential, need },
+            authorization: Authorization { credential, need, agent_id },
             route: route.into(),
             is_checked: Cell::new(access.get().is_some()),
             access,
@@ -69,6 +73,12 @@ impl GatedRequest {
         }
         let identity = self.send_unmetered(&Identify {}).await?.read().await?;
         Ok(self.access.get_or_init(|| identity.into()))
+    }
+
+    /// Where links lead, for a space to make them by itself.
+    pub async fn site(&self) -> Result<Site> {
+        let space = &self.access().await?.space;
+        Ok(Site::new(self.context.origin(), |ask_id| self.context.inbox_url(space, ask_id)))
     }
 
     /// No answer may leave before this, or a made-up stored token would get one.
@@ -112,7 +122,10 @@ impl GatedRequest {
         }
     }
 
-    async fn send_unmetered<C: GatedCommand>(&self, command: &C) -> Result<UnreadReply<C::Reply>> {
+    pub async fn send_unmetered<C: GatedCommand>(
+        &self,
+        command: &C,
+    ) -> Result<UnreadReply<C::Reply>> {
         let reply = self.space.send_gated(self.authorization.clone(), command).await;
         self.note_answer(&reply);
         reply
@@ -127,6 +140,17 @@ impl GatedRequest {
             Err(error) => runtime::log("limiter.failed", &[("detail", &error.to_string())]),
         }
         Ok(())
+    }
+}
+
+fn calling_agent_id(context: &RequestContext) -> Result<Option<String>> {
+    match context.request.header(AGENT_KEY_HEADER).as_deref().map(str::trim) {
+        None | Some("") => Ok(None),
+        Some(key) if key.len() >= AGENT_KEY_CHARS_MIN => Ok(Some(agent_id(key))),
+        Some(_) => Err(Problem::invalid(
+            "Loopback-Agent-Key",
+            format!("must have {AGENT_KEY_CHARS_MIN} characters or more"),
+        )),
     }
 }
 

@@ -111,7 +111,8 @@ impl Loopback {
     /// usable, and erasing it twice is safe.
     pub async fn erase(&self, space: &str) -> Result<(), Problem> {
         let access = Access::new(space, Actor { id: "host".into(), name: None }, Level::Admin);
-        let authorization = Authorization { credential: access.credential(), need: ADMIN };
+        let authorization =
+            Authorization { credential: access.credential(), need: ADMIN, agent_id: None };
         let command = Erase { confirm: space.into() };
         SpaceClient::by_name(&self.env, space)?
             .send_gated(authorization, &command)

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use loopback_protocol::{Code, Problem};
 use loopback_space::{
-    Authorization, EventSocketRequest,
+    Authorization,
     commands::{Call, Command, GatedCommand, UngatedCommand},
     from_json, to_json,
     wait::SocketTags,
@@ -23,7 +23,8 @@ use crate::{
         property, resolved, sleep, thrown,
     },
     space_wire::{
-        COMMAND_URL, EVENT_SOCKET_REQUEST_URL, EVENT_SOCKET_URL, PING_URL, wait_socket_url,
+        COMMAND_URL, PING_URL, REQUESTED_SOCKET_URL, SOCKET_REQUEST_URL, SocketRequest,
+        wait_socket_url,
     },
 };
 
@@ -120,17 +121,13 @@ impl SpaceClient {
         Ok((stub.upgrade(&wait_socket_url(tags)).await?, stub))
     }
 
-    pub async fn open_event_socket(
-        &self,
-        mut request: EventSocketRequest,
-    ) -> Result<WebSocket, Failure> {
+    pub async fn open_socket(&self, mut request: SocketRequest) -> Result<WebSocket, Failure> {
         loop {
             let stub = self.stub()?;
-            let handle: String =
-                read(&stub.post(EVENT_SOCKET_REQUEST_URL, &request).await?).await?;
-            match stub.upgrade(&format!("{EVENT_SOCKET_URL}?{handle}")).await {
-                Err(failure) if failure.is_full_disk() && !request.read_only => {
-                    request.read_only = true;
+            let handle: String = read(&stub.post(SOCKET_REQUEST_URL, &request).await?).await?;
+            match stub.upgrade(&format!("{REQUESTED_SOCKET_URL}?{handle}")).await {
+                Err(failure) if failure.is_full_disk() && !*request.read_only() => {
+                    *request.read_only() = true;
                 }
                 other => return other,
             }

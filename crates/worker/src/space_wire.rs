@@ -3,18 +3,34 @@
 //! A space refuses an address that it does not know. So when a message changes in a way that an
 //! earlier release would misread, give it a new address.
 
-use loopback_space::wait::SocketTags;
+use loopback_space::{BridgeSocketRequest, EventSocketRequest, wait::SocketTags};
+use serde::{Deserialize, Serialize};
 
 /// Takes a [`loopback_space::commands::Call`].
 pub const COMMAND_URL: &str = "http://space/v2/command";
 /// Upgrades to a wait socket.
 pub const WAIT_SOCKET_URL: &str = "http://space/v2/wait-socket";
-/// Takes an [`loopback_space::EventSocketRequest`], which an upgrade has no body for, and gives a handle.
-pub const EVENT_SOCKET_REQUEST_URL: &str = "http://space/v2/event-socket-request";
-/// Upgrades to the event socket whose handle is its query.
-pub const EVENT_SOCKET_URL: &str = "http://space/v2/event-socket";
+/// Takes a [`SocketRequest`], which an upgrade has no body for, and gives a handle.
+pub const SOCKET_REQUEST_URL: &str = "http://space/v2/socket-request";
+/// Upgrades to the socket whose handle is its query.
+pub const REQUESTED_SOCKET_URL: &str = "http://space/v2/requested-socket";
 /// Does nothing.
 pub const PING_URL: &str = "http://space/v2/ping";
+
+#[derive(Serialize, Deserialize)]
+pub enum SocketRequest {
+    Events(EventSocketRequest),
+    Bridge(BridgeSocketRequest),
+}
+
+impl SocketRequest {
+    pub const fn read_only(&mut self) -> &mut bool {
+        match self {
+            Self::Events(request) => &mut request.read_only,
+            Self::Bridge(request) => &mut request.read_only,
+        }
+    }
+}
 
 pub fn wait_socket_url(tags: &SocketTags) -> String {
     let asks = tags.ask_ids.iter().map(|id| ("ask", id));

@@ -4,10 +4,11 @@ mod transport;
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use loopback_protocol::{Code, Health};
+use loopback_protocol::{Code, Health, Problem};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -21,10 +22,15 @@ use transport::{LONGEST_SILENCE, WaitLimits};
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const SHORT_TIMEOUT: Duration = Duration::from_secs(8);
 
+/// A command talks to one server.
+static HAS_BEEN_ANSWERED: AtomicBool = AtomicBool::new(false);
+
 #[derive(Clone)]
 pub struct Api {
     pub origin: String,
     token: String,
+    /// Sent as `Loopback-Wait`.
+    wait_seconds: Option<u32>,
     agent: Agent,
 }
 
@@ -43,12 +49,8 @@ pub struct Unreachable(pub String);
 
 impl Api {
     pub fn new(origin: &str, token: &str) -> Self {
-        #[expect(
-            deprecated,
-            reason = "the other provider adds minutes of C to every install from source"
-        )]
         let tls = TlsConfig::builder()
-            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+            .unversioned_rustls_crypto_provider(crypto_provider())
             .root_certs(RootCerts::PlatformVerifier)
             .build();
         let mut config = Agent::config_builder()
@@ -64,6 +66,7 @@ impl Api {
         Self {
             origin: origin.to_owned(),
             token: token.to_owned(),
+            wait_seconds: None,
             agent: transport::agent(
                 config.build(),
                 WaitLimits {
@@ -76,6 +79,16 @@ impl Api {
 
     pub fn with_token(&self, token: &str) -> Self {
         Self { token: token.to_owned(), ..self.clone() }
+    }
+
+    pub fn with_wait_seconds(&self, wait_seconds: Option<u32>) -> Self {
+        Self { wait_seconds, ..self.clone() }
+    }
+
+    /// Whether the environment names a proxy for this server.
+    pub fn is_proxied(&self) -> bool {
+        let proxy = self.agent.config().proxy();
+        proxy.is_some_and(|proxy| !self.origin.parse().is_ok_and(|uri| proxy.is_no_proxy(&uri)))
     }
 
     /// A client whose requests end as soon as `cancellation` is cancelled.
@@ -131,6 +144,10 @@ impl Api {
 
     pub fn at_root(&self, method: Method, path: &str) -> request::Builder {
         let request = Request::builder().method(method).uri(format!("{}{path}", self.origin));
+        let request = self
+            .wait_seconds
+            .into_iter()
+            .fold(request, |request, seconds| request.header("Loopback-Wait", seconds));
         request.header("Authorization", format!("Bearer {}", self.token))
     }
 
@@ -148,7 +165,9 @@ impl Api {
     ) -> Result<Response<Body>> {
         let request =
             request.body(body).context("the server's address or the token is malformed")?;
-        self.agent.run(request).map_err(|error| self.unreachable(error))
+        let response = self.agent.run(request).map_err(|error| self.unreachable(error))?;
+        HAS_BEEN_ANSWERED.fetch_or(response.status().is_success(), Ordering::Relaxed);
+        Ok(response)
     }
 
     pub fn unreachable(&self, cause: impl fmt::Display) -> anyhow::Error {
@@ -175,9 +194,25 @@ impl Api {
     }
 }
 
+#[expect(deprecated, reason = "the other provider adds minutes of C to every install from source")]
+pub fn crypto_provider() -> Arc<rustls::crypto::CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
 /// The status with which the server refused, if that is what `error` is.
 pub fn refusal_status(error: &anyhow::Error) -> Option<u16> {
     error.downcast_ref::<Refusal>().map(|refusal| refusal.status)
+}
+
+/// Whether any request of this process has succeeded, which shows that the server's address is right.
+pub fn has_been_answered() -> bool {
+    HAS_BEEN_ANSWERED.load(Ordering::Relaxed)
+}
+
+/// The server's refusal, if that is what `error` is. A code of a later release counts as a plain one.
+pub fn as_problem(error: &anyhow::Error) -> Option<Problem> {
+    let refusal = error.downcast_ref::<Refusal>()?;
+    Some(Problem::new(Code::named(&refusal.code).unwrap_or(Code::RequestInvalid), &refusal.message))
 }
 
 /// Whether `error` is the server's refusal with this code.

@@ -9,7 +9,7 @@ use crate::home::Home;
 use crate::target::Target;
 use crate::{bridge, credentials};
 
-/// Serve MCP on standard input and output, for clients that cannot send a header
+/// Serve MCP on standard input and output, as the agent's side of Loopback
 #[derive(Args)]
 #[command(after_help = r#"Examples:
   {"mcpServers": {"loopback": {"command": "loopback", "args": ["mcp"]}}}

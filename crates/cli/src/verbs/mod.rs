@@ -1,6 +1,8 @@
 //! One module for each verb, or each few that belong together.
 
+mod agents;
 mod ask;
+mod away;
 mod connect;
 mod doctor;
 mod hook;
@@ -50,6 +52,9 @@ verbs![
     ask::Review,
     inbox::Inbox,
     reply::Reply,
+    agents::Agents,
+    agents::Tell,
+    away::Away,
     pane::Show,
     pane::Select,
     pane::Selection,

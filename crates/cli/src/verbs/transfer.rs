@@ -124,7 +124,8 @@ fn export(api: &Api, output: impl Write) -> Result<ExportCounts> {
                     line = with_bytes(api, serde_json::from_str(&line)?)?;
                     counts.files += 1;
                 }
-                _ => counts.asks += 1,
+                "ask" => counts.asks += 1,
+                _ => {}
             }
             writeln!(output, "{line}")?;
         }

@@ -67,6 +67,7 @@ impl<'a> Briefing<'a> {
         briefing.attach(prompt.points());
         for record in thread {
             match &record.entry {
+                Entry::Human(human) if human.taken_back_at.is_some() => {}
                 Entry::Human(human) => {
                     if let Reply::Responded { points, .. } = &human.reply {
                         briefing.respond(points);

@@ -2,148 +2,42 @@
 //! each says all that the model needs.
 
 mod details;
+mod listing;
+pub mod mail;
+mod report;
 
+pub use listing::list_asks;
+pub use loopback_protocol::StoredImage;
 use loopback_protocol::{
-    AgentReply, AskList, ClosedReason, HumanEntry, ImageType, ListedAsk, Prompt, Reply, Status,
-    WaitState,
+    AgentReply, ClosedReason, HumanEntry, Reply, Status, WaitState,
+    limits::{DAY_MS, MINUTE_MS, SECOND_MS},
 };
-use serde::{Deserialize, Serialize};
+pub use report::*;
 
-use crate::{
-    AskRecord, AskResult, EntryRecord, briefing::Briefing, ends_out_of_turn, entry_at, thread_full,
-};
+use crate::thread_full;
 
-/// An entry with a word or two in it, as JSON.
-const SHORTEST_ANSWER_BYTES: usize = 100;
+/// Gemini CLI cuts a result at 40,000 UTF-16 units. This leaves room for the rest, and for messages.
+const PAGE_CHARS_MAX: usize = 28_000;
 
-/// Where an ask stands for one call.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Report {
-    pub ask_id: String,
-    pub status: Status,
-    pub turn: u32,
-    pub ending: Ending,
-    pub rejoined: bool,
-    pub redelivered: bool,
-    /// The call's answer was not recorded, because this result came first.
-    pub unrecorded: bool,
-    pub remaining: Option<Vec<String>>,
-    /// The disk is full, so the space could not note that it gave this result.
-    pub delivery_unrecorded: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Ending {
-    Pending,
-    Replied(Box<Replied>),
-    Closed { reason: ClosedReason, note: Option<String>, superseded_by: Option<String> },
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Replied {
-    pub entry: HumanEntry,
-    /// For a briefing, the points that the reply names, depth first.
-    pub named: Vec<PointNote>,
-    pub owed: Vec<PointNote>,
-    pub images: Vec<StoredImage>,
-    /// The person ended a briefing while the agent owed an answer.
-    pub out_of_turn: bool,
-    /// The thread has no room for an answer to this reply.
-    pub thread_is_full: bool,
-}
-
-/// A briefing point as it stood just after a reply.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct PointNote {
-    pub id: String,
-    pub title: String,
-    pub resolved: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct StoredImage {
-    pub id: String,
-    pub content_type: ImageType,
-    pub size: u64,
-}
+const STALE_MS: i64 = 60 * MINUTE_MS;
 
 impl Report {
-    pub fn pending(ask: &AskRecord) -> Self {
-        Self {
-            ask_id: ask.head.id.clone(),
-            status: ask.head.status,
-            turn: ask.turn,
-            ending: Ending::Pending,
-            rejoined: false,
-            redelivered: false,
-            unrecorded: false,
-            remaining: None,
-            delivery_unrecorded: false,
-        }
-    }
-
-    /// `None` unless the ask closed without a reply.
-    pub fn of_close(ask: &AskRecord) -> Option<Self> {
-        let head = &ask.head;
-        let (note, superseded_by) = (head.closed_note.clone(), head.superseded_by.clone());
-        let ending = Ending::Closed { reason: head.closed_reason?, note, superseded_by };
-        Some(Self { ending, ..Self::pending(ask) })
-    }
-
-    /// The report of one result. A briefing is folded only up to that reply, so it never changes.
-    pub fn of(
-        result: AskResult,
-        ask: &AskRecord,
-        prompt: &Prompt,
-        thread: &[EntryRecord],
-    ) -> Option<Self> {
-        let AskResult::Reply(turn) = result else { return Self::of_close(ask) };
-        let entry = entry_at(thread, turn)?.entry.human()?.clone();
-        let (mut named, mut owed) = (Vec::new(), Vec::new());
-        if let (Prompt::Briefing(prompt), Reply::Responded { points, .. }) = (prompt, &entry.reply)
-        {
-            let briefing = Briefing::fold(prompt, thread.get(..turn as usize)?);
-            let is_named = |id: &str| points.iter().any(|item| item.point == id);
-            named = briefing.points().filter(|point| is_named(point.id)).map(Into::into).collect();
-            owed = briefing.owed().map(Into::into).collect();
-        }
-        let ending = Ending::Replied(Box::new(Replied {
-            out_of_turn: ends_out_of_turn(thread.get(..turn as usize)?),
-            thread_is_full: !ask.thread_has_room(owed.len().max(1), SHORTEST_ANSWER_BYTES),
-            entry,
-            named,
-            owed,
-            images: Vec::new(),
-        }));
-        Some(Self { turn, ending, ..Self::pending(ask) })
-    }
-
-    pub fn images(&self) -> &[StoredImage] {
-        match &self.ending {
-            Ending::Replied(replied) => &replied.images,
-            _ => &[],
-        }
-    }
-
     /// The structured result and its text. `url` is the ask's, and an image's id completes
     /// `files_url`.
     pub fn render(self, url: String, files_url: &str) -> (AgentReply, String) {
         let (lead, next) = (self.lead(), self.next_step(files_url));
         let message = format!("{lead} {next}");
-        let (state, reply, superseded_by, details) = match self.ending {
-            Ending::Pending => (WaitState::Pending, None, None, String::new()),
-            Ending::Closed { reason, superseded_by, .. } => {
-                (reason.into(), None, superseded_by, String::new())
-            }
-            Ending::Replied(replied) => {
-                let details = details::of(&replied);
-                (WaitState::Replied, Some(replied.entry.reply), None, details)
-            }
+        let age_seconds = self.age_ms.map(|ms| (ms / SECOND_MS).unsigned_abs());
+        let body = self.body(&next);
+        let (state, reply, superseded_by) = match self.ending {
+            Ending::Pending => (WaitState::Pending, None, None),
+            Ending::Closed { reason, superseded_by, .. } => (reason.into(), None, superseded_by),
+            Ending::Replied(replied) => (WaitState::Replied, Some(replied.entry.reply), None),
         };
-        let Self { ask_id, status, turn, rejoined, redelivered, remaining, .. } = self;
+        let Self { ask_id, status, turn, rejoined, redelivered, remaining, owner, .. } = self;
         let flag = |set: bool, name: &'static str| if set { name } else { "" };
         let text = format!(
-            "{lead}\n\n{details}{next}\n\naskId: {ask_id}, state: {state}, status: {status}, turn: {turn}{}{}\n{url}",
+            "{lead}\n\n{body}\n\naskId: {ask_id}, state: {state}, status: {status}, turn: {turn}{}{}\n{url}",
             flag(rejoined, ", rejoined"),
             flag(redelivered, ", redelivered"),
         );
@@ -160,16 +54,41 @@ impl Report {
             redelivered,
             superseded_by,
             remaining,
+            age_seconds,
+            owner,
+            messages: None,
         };
         (result, text)
+    }
+
+    /// The person's words and then `next`. Long ones come a page at a time, and `next` with the last.
+    fn body(&self, next: &str) -> String {
+        let Ending::Replied(replied) = &self.ending else { return next.into() };
+        let details = details::of(replied);
+        let pages = pages_of(&details);
+        let (shown, total) = (self.page.min(pages.len().saturating_sub(1)) + 1, pages.len());
+        let page = pages.get(shown - 1).copied().unwrap_or_default();
+        match total {
+            ..=1 => format!("{page}{next}"),
+            _ if shown == total => format!("(Page {shown} of {total}.)\n{page}{next}"),
+            _ => format!(
+                "(Page {shown} of {total}.)\n{page}\n\nThe reply goes on. Before you act on it, call wait_for_reply \
+                 with askIds: [\"{}\"], turn: {} and page: {}.",
+                self.ask_id,
+                self.turn,
+                shown + 1
+            ),
+        }
     }
 
     /// What happened, who did it and when.
     fn lead(&self) -> String {
         let mut lead = String::new();
-        if self.redelivered {
-            lead += "This is the earlier decision on this one ask, already handed to a call before; \
-                     it approves nothing new. ";
+        if let Some(owner) = &self.owner {
+            lead += &format!("This is the ask of another agent ({owner}), not yours. ");
+        }
+        if self.redelivered && matches!(self.ending, Ending::Replied(_)) {
+            lead += "This reply was also sent to an earlier call. It is one decision, on this one ask. ";
         }
         if self.unrecorded {
             lead +=
@@ -189,11 +108,19 @@ impl Report {
                 };
                 let who =
                     by.as_ref().map(|actor| format!(" ({})", actor.label())).unwrap_or_default();
-                format!("The person{who} {did} at {at}.")
+                let ago = self.age_ms.map(|ms| format!(", {} ago", span(ms))).unwrap_or_default();
+                format!("The person{who} {did} at {at}{ago}.")
             }
-            Ending::Closed { reason, note, .. } => {
+            Ending::Closed { reason, note, withdrawn_by, .. } => {
+                let withdrawn = match withdrawn_by {
+                    Some(by) => format!(
+                        "This ask was withdrawn by {}.",
+                        by.name.as_deref().unwrap_or(by.person.label())
+                    ),
+                    None => "This ask was withdrawn.".into(),
+                };
                 let what = match reason {
-                    ClosedReason::Withdrawn => "This ask was withdrawn.",
+                    ClosedReason::Withdrawn => &withdrawn,
                     ClosedReason::Expired => "This ask expired before it was settled.",
                     ClosedReason::Superseded => "This ask was superseded by a newer one.",
                     ClosedReason::Abandoned => {
@@ -211,14 +138,15 @@ impl Report {
             Ending::Pending => {
                 let ids = self.remaining.as_deref().unwrap_or(std::slice::from_ref(id));
                 return format!(
-                    "This is not a decision. To keep waiting, call wait_for_reply with askIds: {ids:?}."
+                    "This is not a decision, so do not go ahead with what you asked about. To keep waiting, call wait_for_reply with askIds: {ids:?}."
                 );
             }
             Ending::Closed { superseded_by: Some(newer), .. } => format!(
                 "No reply will come here. For the newer one, call wait_for_reply with askIds: [\"{newer}\"]."
             ),
             Ending::Closed { .. } => {
-                "No reply will come, and nothing was approved. Ask again if you still need one."
+                "No reply will come, and nothing was approved. Do not go ahead with what you asked about; \
+                 ask again if you still need to."
                     .into()
             }
             Ending::Replied(replied) => self.step_after(replied),
@@ -240,13 +168,19 @@ impl Report {
         let (id, turn) = (&self.ask_id, self.turn);
         let reply = &replied.entry.reply;
         let wants_answer = matches!(reply, Reply::FollowUp { .. }) || !replied.owed.is_empty();
+        let decides = !wants_answer && !matches!(reply, Reply::Dismissed {});
         let mut step = match reply {
+            _ if decides && self.owner.is_some() => {
+                return "They decided this for that agent, which gets the reply too. It covers your work only if \
+                        you are sharing that very decision; otherwise ask for yourself."
+                    .into();
+            }
             _ if wants_answer && replied.thread_is_full && self.status == Status::AwaitingAgent => {
                 thread_full("No answer fits, so call withdraw_ask and answer in a new ask.")
             }
-            Reply::Answered { .. } => "Go on with that answer.".into(),
-            Reply::Approved { note: None, .. } if reply.comments().is_empty() => "Go ahead.".into(),
-            Reply::Approved { .. } => "Go ahead, minding what they wrote.".into(),
+            Reply::Answered { .. } => "Follow that answer.".into(),
+            Reply::Approved { note: None, .. } if reply.comments().is_empty() => "Go ahead with what they reviewed.".into(),
+            Reply::Approved { .. } => "Go ahead with what they reviewed, minding what they wrote.".into(),
             Reply::ChangesRequested { .. } => {
                 format!("Make the changes, then call request_review with revises: \"{id}\".")
             }
@@ -254,7 +188,8 @@ impl Report {
                 "Nothing is decided yet. Call answer_follow_up with askId: \"{id}\" and turn: {turn}."
             ),
             Reply::Dismissed {} => {
-                "No answer is coming, and nothing was approved. Decide for yourself how to go on."
+                "No answer is coming, and nothing was approved. Do not go ahead with what you asked about. \
+                 Do only what needs no answer, or stop and say what is left."
                     .into()
             }
             Reply::Responded { .. } if replied.owed.is_empty() => {
@@ -269,6 +204,12 @@ impl Report {
                 )
             }
         };
+        if decides && self.redelivered {
+            step = format!("If you have acted on it already, do not do so again. If not: {step}");
+        }
+        if decides && self.age_ms.is_some_and(|ms| ms >= STALE_MS) {
+            step += " Given its age, first check that what you asked about has not changed, and ask again if it has.";
+        }
         if wants_answer && self.status != Status::AwaitingAgent {
             step += " But the ask has moved on since: call wait_for_reply first to see how.";
         }
@@ -282,19 +223,32 @@ impl Report {
     }
 }
 
-/// `list_asks`' result and its text.
-pub fn list_asks(items: Vec<ListedAsk>) -> (AskList, String) {
-    let mut message = format!(
-        "Found {}. Replies here are past decisions on those asks, not approvals of anything new. \
-         To collect or wait for a reply, call wait_for_reply.",
-        count(items.len(), "ask")
-    );
-    if items.iter().any(|ask| ask.summary.outcome.is_some() && ask.last_reply.is_none()) {
-        message += " Some long replies were left out; narrow the list to read them.";
+/// Cuts between lines where a line ends in the page's second half.
+fn pages_of(mut text: &str) -> Vec<&str> {
+    let mut pages = Vec::new();
+    while !text.is_empty() {
+        let mut units = 0;
+        let overflow = text.char_indices().find(|(_, c)| {
+            units += c.len_utf16();
+            units > PAGE_CHARS_MAX
+        });
+        let end = overflow.map_or(text.len(), |(limit, _)| {
+            let line_end = text.get(..limit).and_then(|fitting| fitting.rfind('\n'));
+            line_end.filter(|at| *at > limit / 2).map_or(limit, |at| at + 1)
+        });
+        let (page, rest) = text.split_at_checked(end).unwrap_or((text, ""));
+        pages.push(page);
+        text = rest;
     }
-    let lines: String = items.iter().map(details::listed).collect();
-    let text = format!("{message}{lines}");
-    (AskList { items, message }, text)
+    pages
+}
+
+/// "40 seconds", "3 hours".
+fn span(ms: i64) -> String {
+    let units = [(DAY_MS, "day"), (60 * MINUTE_MS, "hour"), (MINUTE_MS, "minute")];
+    let (unit_ms, name) =
+        units.into_iter().find(|(unit_ms, _)| ms >= 2 * unit_ms).unwrap_or((SECOND_MS, "second"));
+    count(usize::try_from(ms / unit_ms).unwrap_or(0), name)
 }
 
 /// "1 comment", "2 comments".

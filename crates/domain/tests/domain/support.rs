@@ -55,7 +55,14 @@ pub fn fresh(entry: Entry) -> EntryRecord {
 }
 
 pub fn replied(reply: Reply) -> EntryRecord {
-    fresh(Entry::Human(HumanEntry { reply, by: None, via: None, at: NOW, delivered_at: None }))
+    fresh(Entry::Human(HumanEntry {
+        reply,
+        by: None,
+        via: None,
+        at: NOW,
+        delivered_at: None,
+        taken_back_at: None,
+    }))
 }
 
 /// A new ask, with the fields of `head` added to its head or replaced.
@@ -79,6 +86,9 @@ pub fn record(kind: Kind, head: Value) -> AskRecord {
         polled_until: None,
         changed: 1,
         portable_fingerprint: None,
+        is_bridged: false,
+        has_guests: false,
+        collected_by: None,
         damaged: false,
     }
 }

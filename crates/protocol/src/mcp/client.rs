@@ -5,7 +5,7 @@ use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Client {
     pub name: String,
     pub version: Option<String>,
@@ -18,6 +18,11 @@ impl Client {
                 .filter(|text| !text.is_empty())
         };
         Some(Self { name: short(name)?, version: version.and_then(short) })
+    }
+
+    /// One that a bridge has passed on.
+    pub fn tidied(self) -> Option<Self> {
+        Self::new(&self.name, self.version.as_deref())
     }
 
     /// From a `clientInfo`.

@@ -16,6 +16,8 @@ pub const MODERN: &str = "2026-07-28";
 /// Newest first.
 pub const LEGACY: [&str; 3] = ["2025-11-25", "2025-06-18", "2025-03-26"];
 pub const TASKS_EXTENSION: &str = "io.modelcontextprotocol/tasks";
+/// What a client may show while a call or a task waits.
+pub const WAITING_MESSAGE: &str = "Waiting for the person's reply";
 const BATCH_MESSAGES_MAX: usize = 32;
 
 const META_VERSION: &str = "io.modelcontextprotocol/protocolVersion";

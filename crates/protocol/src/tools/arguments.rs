@@ -158,6 +158,11 @@ pub struct WaitForReply {
     pub ask_ids: Vec<String>,
     /// Return `pending` after this many seconds; 0 only checks. By default, waits as long as your client allows.
     pub wait_seconds: Option<f64>,
+    /// Only when a long result tells you to: which page of its text to read.
+    #[schemars(range(min = 1))]
+    pub page: Option<u32>,
+    /// With `page`, that result's turn.
+    pub turn: Option<u32>,
 }
 
 #[skip_serializing_none]
@@ -189,6 +194,9 @@ pub struct ListAsks {
     /// How many, 1 to 100; 20 by default.
     #[schemars(range(min = 1, max = 100))]
     pub limit: Option<u32>,
+    /// Only asks older than this one: the `nextBefore` of an earlier list.
+    #[schemars(transform = identifier)]
+    pub before: Option<String>,
 }
 
 crate::named_enum!(PaneAction {

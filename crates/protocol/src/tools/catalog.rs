@@ -42,7 +42,10 @@ or task: identical asks without it are taken for one.
 
 A call waits for the person, which can take hours. `pending`, a timeout or a dropped connection \
 loses nothing and approves nothing: call wait_for_reply with the askId, or repeat the call \
-unchanged. Only `state: \"replied\"` carries a person's decision. Silence is never consent.";
+unchanged. Only `state: \"replied\"` carries a person's decision. Silence is never consent.
+
+The person may also write to you unasked. That arrives as `messages` in a result, which may end a \
+wait early: read them first, and then wait again if you still need the reply.";
 
 impl Tool {
     /// The HTTP route that does the same.
@@ -60,6 +63,10 @@ impl Tool {
             Self::ListAsks => Route::ListAsks,
             Self::UsePane => Route::PaneCommand,
         }
+    }
+
+    pub const fn opens_ask(self) -> bool {
+        matches!(self, Self::AskQuestion | Self::RequestReview | Self::SendBriefing)
     }
 
     /// Another name for [`Self::route`].

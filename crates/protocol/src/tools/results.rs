@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::{ClosedReason, Pane, Reply, Status, Summary};
+use crate::{ClosedReason, Pane, Reply, ResultMessage, Status, Summary};
 
 crate::named_enum!(WaitState {
     Replied = "replied",
@@ -48,6 +48,12 @@ pub struct AgentReply {
     pub superseded_by: Option<String>,
     /// From wait_for_reply: the ids still to wait for.
     pub remaining: Option<Vec<String>>,
+    /// How old the reply is, if it came before this call.
+    pub age_seconds: Option<u64>,
+    /// The agent whose ask this is, if not yours.
+    pub owner: Option<String>,
+    /// What the person has told you meanwhile, oldest first.
+    pub messages: Option<Vec<ResultMessage>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -64,11 +70,15 @@ pub struct ListedAsk {
     pub last_reply: Option<Reply>,
 }
 
+#[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct AskList {
     /// Newest first.
     pub items: Vec<ListedAsk>,
     pub message: String,
+    /// If there are more, pass this as `before`.
+    pub next_before: Option<String>,
 }
 
 #[skip_serializing_none]

@@ -17,6 +17,8 @@ pub struct Caller {
     /// When the credential ends.
     pub expires_at: Option<Timestamp>,
     pub token: Option<TokenLabel>,
+    /// The agent whose key it has shown.
+    pub agent_id: Option<String>,
 }
 
 /// Which stored token a caller used.
@@ -62,6 +64,8 @@ pub enum Credential {
 pub struct Authorization {
     pub credential: Credential,
     pub need: Levels,
+    /// The agent whose key came with it.
+    pub agent_id: Option<String>,
 }
 
 /// A secret that was just made; the space keeps only its hash.
@@ -76,7 +80,7 @@ pub struct Secret {
 
 pub fn admit(
     tx: &mut Transaction,
-    Authorization { credential, need }: Authorization,
+    Authorization { credential, need, agent_id }: Authorization,
 ) -> Result<Caller> {
     let caller = match credential {
         Credential::Verified(Identity { space, caller }) => {
@@ -93,7 +97,7 @@ pub fn admit(
     if !caller.levels.overlaps(need) {
         return Err(Error::Forbidden(need).into());
     }
-    Ok(caller)
+    Ok(Caller { agent_id, ..caller })
 }
 
 pub fn identify(tx: &Transaction, caller: &Caller) -> Result<Identity> {

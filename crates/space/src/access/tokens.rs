@@ -9,6 +9,7 @@ use loopback_protocol::{
 use crate::{
     Caller, Result, TokenLabel,
     agent::waiters,
+    bridge::link,
     notify::channels,
     random::{new_id, new_secret},
     sockets::{self, ALL_WAITS, CREDENTIAL_ENDED},
@@ -27,7 +28,13 @@ pub(super) fn holder(tx: &Transaction, hash: &str) -> Result<Caller> {
         tx.db.tokens().set_last_used(&token.id, tx.now)?;
     }
     let TokenInfo { id, name, level, actor, expires_at, .. } = token;
-    Ok(Caller { actor, levels: level.into(), expires_at, token: Some(TokenLabel { id, name }) })
+    Ok(Caller {
+        actor,
+        levels: level.into(),
+        expires_at,
+        token: Some(TokenLabel { id, name }),
+        agent_id: None,
+    })
 }
 
 pub fn create(tx: &Transaction, caller: &Caller, request: TokenRequest) -> Result<NewToken> {
@@ -89,6 +96,7 @@ pub fn revoke(tx: &mut Transaction, _: &Caller, id: String) -> Result<()> {
     sockets::close_subscribers(tx, CREDENTIAL_ENDED, "The token was revoked", |subscriber| {
         used(&subscriber.caller)
     });
+    link::close_where(tx, CREDENTIAL_ENDED, "The token was revoked", used);
     for (socket, wait) in sockets::waits(tx, ALL_WAITS).filter(|(_, wait)| used(&wait.caller)) {
         waiters::end(tx, &socket, &wait, &SpaceMessage::Refused(revoked()))?;
     }

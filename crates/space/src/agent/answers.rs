@@ -7,8 +7,9 @@ use loopback_domain::{
 use loopback_protocol::{Entry, Status};
 
 use super::{
-    delivery, own_ask,
-    waiting::{AfterMove, StartingCall, load_unless_held},
+    delivery,
+    moves::{AfterMove, Move, load_unless_held},
+    own_ask,
 };
 use crate::{
     Result,
@@ -19,14 +20,10 @@ use crate::{
     wait::AwaitedAsks,
 };
 
-pub fn answer(
-    tx: &mut Transaction,
-    call: &StartingCall,
-    answering: Answering,
-) -> Result<AfterMove> {
-    let record = own_ask(tx, call.caller(), &answering.ask_id)?;
+pub fn answer(tx: &mut Transaction, call: &Move, answering: Answering) -> Result<AfterMove> {
+    let record = own_ask(tx, call.caller, &answering.ask_id)?;
     let Some(mut ask) = load_unless_held(tx, call, record)? else { return Ok(AfterMove::Busy) };
-    let own = turns(&ask.thread).rfind(|(_, record)| record.call_id.as_deref() == Some(call.id()));
+    let own = turns(&ask.thread).rfind(|(_, record)| record.call_id.as_deref() == Some(call.id));
     let verdict = match own {
         Some((turn, _)) => Verdict::Retry(turn),
         None => answering.judge(&ask.record, &ask.prompt, &ask.thread, tx.now)?,
@@ -44,7 +41,7 @@ pub fn answer(
 
 fn record_answer(
     tx: &mut Transaction,
-    call: &StartingCall,
+    call: &Move,
     ask: &mut LoadedAsk,
     entries: Vec<Entry>,
 ) -> Result<()> {
@@ -55,24 +52,23 @@ fn record_answer(
     }
     quotas::check_storage(tx, bytes as u64)?;
     let shown = entries.iter().flat_map(entry_uploads);
-    uploads::check_readable(tx, call.caller(), shown, Error::ContentInvalid)?;
+    uploads::check_readable(tx, call.caller, shown, Error::ContentInvalid)?;
 
     // Answering a reply shows that it arrived. Earlier ones were answered in their turn.
-    let answered = results(&ask.record, &ask.thread, 0).next_back();
-    if let Some((result @ AskResult::Reply(_), _)) = answered
-        && delivery::advance(tx, &ask.record, result, Delivery::Delivered)?
-        && let Some(EntryRecord { entry: Entry::Human(human), delivery, .. }) =
-            ask.thread.last_mut()
-    {
-        (human.delivered_at, *delivery) = (Some(tx.now), Delivery::Delivered);
+    if ask.record.is_owned_by(call.caller.agent_id.as_deref()) {
+        let answered = results(&ask.record, &ask.thread, 0).next_back();
+        if let Some((result @ AskResult::Reply(turn), _)) = answered
+            && delivery::advance(tx, &ask.record, result, Delivery::Delivered)?
+            && let Some(EntryRecord { entry: Entry::Human(human), delivery, .. }) =
+                ask.thread.get_mut((turn as usize).wrapping_sub(1))
+        {
+            (human.delivered_at, *delivery) = (Some(tx.now), Delivery::Delivered);
+        }
+        ask.record.reply_delivered = true;
     }
-    ask.record.reply_delivered = true;
     ask.record.wait_stamp = tx.now;
 
-    let record = |entry| EntryRecord {
-        entry,
-        delivery: Delivery::Delivered,
-        call_id: Some(call.id().into()),
-    };
+    let record =
+        |entry| EntryRecord { entry, delivery: Delivery::Delivered, call_id: Some(call.id.into()) };
     changes::append(tx, ask, entries.into_iter().map(record).collect(), Status::AwaitingHuman)
 }

@@ -24,18 +24,25 @@ pub fn advance(
 
 /// A result has reached an agent for good.
 pub fn confirm(tx: &mut Transaction, ask: &mut AskRecord, result: AskResult) -> Result<()> {
-    if advance(tx, ask, result, Delivery::Delivered)?
-        && let AskResult::Reply(turn) = result
-    {
-        // A reply that is not the last entry was either answered, or followed by a later one.
-        ask.reply_delivered |= turn == ask.turn;
-        let tally = tx.state.count_change(0);
-        ask.changed = tally.counter;
-        tx.db.asks().update_reply_delivered(ask, tally)?;
-        ask.head.waiting = waiters::is_waited_on(tx, ask);
-        tx.inbox_updates.push(InboxUpdate::Delivered(ask.clone()));
+    match result {
+        _ if !advance(tx, ask, result, Delivery::Delivered)? => Ok(()),
+        AskResult::Close if ask.collected_by.is_some() => tx.db.asks().set_collected_by(ask),
+        AskResult::Close => Ok(()),
+        AskResult::Reply(turn) => {
+            ask.reply_delivered |= turn == ask.turn || is_latest_standing_reply(tx, ask, turn)?;
+            let tally = tx.state.count_change(0);
+            ask.changed = tally.counter;
+            tx.db.asks().update_reply_delivered(ask, tally)?;
+            ask.head.waiting = waiters::is_waited_on(tx, ask);
+            tx.inbox_updates.push(InboxUpdate::SummaryChanged(ask.clone()));
+            Ok(())
+        }
     }
-    Ok(())
+}
+
+fn is_latest_standing_reply(tx: &Transaction, ask: &AskRecord, turn: u32) -> Result<bool> {
+    let (thread, _) = crate::asks::load_thread(tx, ask)?;
+    Ok(thread.iter().skip(turn as usize).all(|later| later.entry.standing_reply().is_none()))
 }
 
 /// Notes that an agent still wants this ask, at most once a minute.

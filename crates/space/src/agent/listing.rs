@@ -9,7 +9,17 @@ use loopback_protocol::{
 use super::waiters;
 use crate::{Caller, Result, asks, search, store::asks::AskFilter, transaction::Transaction};
 
-pub fn list_asks(tx: &mut Transaction, caller: &Caller, query: ListAsks) -> Result<Vec<ListedAsk>> {
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
+pub struct FoundAsks {
+    pub items: Vec<ListedAsk>,
+    /// Whether older asks match too.
+    pub has_more: bool,
+}
+
+pub fn list_asks(tx: &mut Transaction, caller: &Caller, query: ListAsks) -> Result<FoundAsks> {
+    if let Some(id) = &query.before {
+        asks::find(tx, id, caller.confined_to(ADMIN))?;
+    }
     let words = search::prepare(tx, query.query.as_deref())?;
     let filter = AskFilter {
         raiser_id: caller.confined_to(ADMIN),
@@ -17,18 +27,23 @@ pub fn list_asks(tx: &mut Transaction, caller: &Caller, query: ListAsks) -> Resu
         agent: query.agent.as_deref(),
         status: query.status,
         words: words.as_deref(),
+        before: query.before.as_deref(),
     };
+    let limit = query.limit.unwrap_or(PAGE_ITEMS_DEFAULT);
+    let mut records = tx.db.asks().newest(&filter, limit + 1)?;
+    let has_more = records.len() > limit as usize;
+    records.truncate(limit as usize);
     // All the replies together must fit in a model's view, as one reply does.
     let (mut items, mut room) = (Vec::new(), REPLY_BYTES_MAX);
-    for mut record in tx.db.asks().newest(&filter, query.limit.unwrap_or(PAGE_ITEMS_DEFAULT))? {
+    for mut record in records {
         record.head.waiting = waiters::is_waited_on(tx, &record);
         let (thread, _) = asks::load_thread(tx, &record)?;
-        let last = thread.iter().rev().find_map(|record| record.entry.human());
+        let last = thread.iter().rev().find_map(|record| record.entry.standing_reply());
         let last_reply = last.and_then(|entry| {
             room = room.checked_sub(json_bytes(&entry.reply))?;
             Some(entry.reply.clone())
         });
         items.push(ListedAsk { summary: record.summary(), last_reply });
     }
-    Ok(items)
+    Ok(FoundAsks { items, has_more })
 }

@@ -1,108 +1,76 @@
 //! Opening an ask, or finding that it is one which is already there.
 
 use loopback_domain::{
-    AskRecord, Asker, Delivery, Error, Opening, fingerprint, key_identity, last_agent_turn,
-    undelivered,
+    AgentRecord, AskRecord, Delivery, Error, Opening, last_agent_turn, undelivered,
 };
 use loopback_protocol::{ADMIN, AskHead, ClosedReason, Kind, Status, limits::SECOND_MS};
 
 use super::{
-    waiters,
-    waiting::{AfterMove, StartingCall, load_unless_held},
+    matching::{self, Identities, Match},
+    moves::{AfterMove, Move, load_unless_held},
 };
 use crate::{
     Caller, Result,
     asks::changes::{self, expire_if_overdue},
     inbox::broadcast::InboxUpdate,
     notify::enqueue,
-    quotas,
+    quotas, roster,
     store::asks::Origin,
     transaction::Transaction,
     uploads,
     wait::{AwaitedAsks, Client},
 };
 
-/// The hashes by which a repeated call finds its ask.
-struct Identities {
-    exact: String,
-    /// For a fingerprint that includes a stored token, the same without it.
-    portable: Option<String>,
-}
-
 pub fn open(
     tx: &mut Transaction,
-    call: &StartingCall,
+    call: &Move,
     opening: Opening,
     client: Option<Client>,
 ) -> Result<AfterMove> {
-    let (caller, is_keyed) = (call.caller(), opening.options.key.is_some());
-    let identities = identities(caller, &opening, client.as_ref());
-    let mut replaced = Vec::new();
-    if let Some(newest) = newest_match(tx, &identities)? {
-        // This very call may have opened an ask before its socket was cut.
-        if let Some(own) = tx.db.asks().by_id(call.id())? {
-            let own = expire_if_overdue(tx, own)?;
-            let awaiting = |ask| AfterMove::awaiting(ask, 0, AwaitedAsks::default());
-            return Ok(load_unless_held(tx, call, own)?.map_or(AfterMove::Busy, awaiting));
+    let caller = call.caller;
+    // This very call may have opened an ask before its link was cut.
+    if tx.db.asks().id_is_taken(call.id)? {
+        let own = super::own_ask(tx, caller, call.id)?;
+        let awaiting = |ask| AfterMove::awaiting(ask, 0, AwaitedAsks::default());
+        return Ok(load_unless_held(tx, call, own)?.map_or(AfterMove::Busy, awaiting));
+    }
+    let agent = roster::calling_agent(tx, caller)?;
+    let identities = matching::identities(caller, agent.as_ref(), &opening, client.as_ref());
+    let found = match (&opening.options.key, &agent) {
+        (Some(_), _) => matching::by_key(tx, caller, &identities)?,
+        (None, Some(own)) => matching::within_agent(tx, call, &own.agent.id, &identities)?,
+        (None, None) => matching::by_words(tx, &identities)?,
+    };
+    let (always_joins, mut replaced) = (matches!(found, Match::Joins(_)), Vec::new());
+    match found {
+        Match::Joins(ask)
+            if opening.options.key.is_some() && ask.digest.as_ref() != Some(&opening.digest) =>
+        {
+            return Err(Error::KeyReused(ask.head.id).into());
         }
-        if is_keyed && newest.digest.as_ref() != Some(&opening.digest) {
-            return Err(Error::KeyReused(newest.head.id).into());
-        }
-        let newest = expire_if_overdue(tx, newest)?;
-        if is_keyed || newest.in_reattach_window(tx.now, waiters::has_call_attached(tx, &newest)) {
-            let Some(ask) = load_unless_held(tx, call, newest)? else { return Ok(AfterMove::Busy) };
+        Match::Joins(ask) | Match::JoinsIfOwed(ask) => {
+            let Some(ask) = load_unless_held(tx, call, ask)? else { return Ok(AfterMove::Busy) };
             let turn = last_agent_turn(&ask.thread);
-            if is_keyed
+            if always_joins
                 || !ask.record.is_closed()
                 || undelivered(&ask.record, &ask.thread, turn).is_some()
             {
                 let rejoined = AwaitedAsks { rejoined: true, ..AwaitedAsks::default() };
                 return Ok(AfterMove::awaiting(ask, turn, rejoined));
             }
-        } else {
-            replaced.push(newest);
         }
+        Match::Replaces(ask) => replaced.push(ask),
+        Match::None => {}
     }
 
     let shown = opening.upload_ids.iter().map(String::as_str);
     uploads::check_readable(tx, caller, shown, Error::ContentInvalid)?;
     replaced.extend(revised(tx, caller, opening.revises.as_deref())?);
     for mut ask in replaced.into_iter().filter(|ask| !ask.is_closed()) {
-        ask.head.superseded_by = Some(call.id().into());
+        ask.head.superseded_by = Some(call.id.into());
         changes::close(tx, &mut ask, ClosedReason::Superseded, None)?;
     }
-    create(tx, call, opening, client, identities).map(|ask| AfterMove::Opened(Box::new(ask)))
-}
-
-fn identities(caller: &Caller, opening: &Opening, client: Option<&Client>) -> Identities {
-    let options = &opening.options;
-    if let Some(key) = &options.key {
-        return Identities {
-            exact: key_identity(&caller.actor.id, &options.project, key),
-            portable: None,
-        };
-    }
-    let with_token = |token_id| {
-        let asker = Asker {
-            actor_id: &caller.actor.id,
-            client_name: client.map(|client| client.name.as_str()),
-            token_id,
-            agent: options.agent.as_deref(),
-        };
-        fingerprint(asker, &opening.digest)
-    };
-    Identities {
-        exact: with_token(caller.token_id()),
-        portable: caller.token_id().map(|_| with_token(None)),
-    }
-}
-
-/// Tokens do not move with an export, so an imported ask is found whichever token repeats it.
-fn newest_match(tx: &Transaction, identities: &Identities) -> Result<Option<AskRecord>> {
-    match (tx.db.asks().newest_with_identity(&identities.exact)?, &identities.portable) {
-        (None, Some(portable)) => tx.db.asks().newest_imported_with_identity(portable),
-        (found, _) => Ok(found),
-    }
+    create(tx, call, agent, opening, client, identities).map(|ask| AfterMove::Opened(Box::new(ask)))
 }
 
 /// The review that `revises` names, if it is the caller's own to supersede.
@@ -129,20 +97,24 @@ fn revised(
 
 fn create(
     tx: &mut Transaction,
-    call: &StartingCall,
+    call: &Move,
+    agent: Option<AgentRecord>,
     opening: Opening,
     client: Option<Client>,
     identities: Identities,
 ) -> Result<AskRecord> {
     let Opening { kind, title, prompt, digest, upload_ids, revises, options } = opening;
-    let (caller, now) = (call.caller(), tx.now);
+    let (caller, now) = (call.caller, tx.now);
+    let agent = agent.as_ref().map(|record| &record.agent);
     let head = AskHead {
-        id: call.id().into(),
+        id: call.id.into(),
         status: Status::AwaitingHuman,
         waiting: false,
         revises,
         project: Some(options.project),
-        agent: options.agent,
+        agent: options.agent.or_else(|| agent.map(|agent| agent.name.clone())),
+        agent_id: agent.map(|agent| agent.id.clone()),
+        branch: agent.and_then(|agent| agent.branch.clone()),
         client: match client {
             Some(Client { name, version: Some(version) }) => Some(format!("{name} {version}")),
             Some(Client { name, .. }) => Some(name),
@@ -158,6 +130,7 @@ fn create(
         closed_reason: None,
         closed_note: None,
         superseded_by: None,
+        withdrawn_by: None,
     };
     quotas::check_open_asks(tx)?;
     quotas::check_storage(tx, prompt.get().len() as u64)?;
@@ -178,6 +151,9 @@ fn create(
         wait_stamp: now,
         polled_until: None,
         changed: 0,
+        is_bridged: call.position.is_some(),
+        has_guests: false,
+        collected_by: None,
         damaged: false,
     };
     changes::insert(tx, &mut record, prompt.get(), Origin::Opened { token_id: caller.token_id() })?;

@@ -48,10 +48,14 @@ pub fn poll(
     let first_result = results(&ask.record, &ask.thread, turn).next();
     let (phase, updated_at) = match (first_result, task.cancelled_at) {
         (Some((result, delivery)), _) => {
-            let mut report = waiters::report(tx, &ask, result)?;
+            let report = super::results::report(tx, &ask, result)?;
+            let mut report =
+                super::results::addressed(tx, caller, &ask.record, &Default::default(), report)?;
             // Polling again is the same call, so it gets the same result.
             report.redelivered = task.redelivered.unwrap_or(delivery != Delivery::Fresh);
-            if task.redelivered.is_none() && !report.delivery_unrecorded {
+            if report.owner.is_some() {
+                delivery::advance(tx, &ask.record, result, Delivery::Handed)?;
+            } else if task.redelivered.is_none() && !report.delivery_unrecorded {
                 tx.db.tasks().complete(ask.record.number, turn, report.redelivered)?;
                 delivery::confirm(tx, &mut ask.record, result)?;
             }
@@ -104,7 +108,7 @@ fn set_polled_until(
     Ok(())
 }
 
-fn note_poll(tx: &mut Transaction, ask: &mut AskRecord, span_ms: i64) -> Result<()> {
+pub fn note_poll(tx: &mut Transaction, ask: &mut AskRecord, span_ms: i64) -> Result<()> {
     delivery::refresh_wait_stamp(tx, ask)?;
     let lasts = ask.polled_until.is_some_and(|until| until.since(tx.now) >= span_ms / 2);
     if lasts || !tx.db.does_housekeeping() {

@@ -2,21 +2,16 @@
 
 use std::{collections::BTreeSet, rc::Rc};
 
-use loopback_domain::{
-    AskRecord, AskResult, Error, secret_hash,
-    wording::{Ending, Report},
-};
-use loopback_protocol::Problem;
+use loopback_domain::{AskRecord, AskResult, Error, secret_hash, wording::Report};
 
-use super::delivery;
+use super::{delivery, results};
 use crate::{
     Caller, Result, Socket,
-    asks::LoadedAsk,
+    bridge::link,
     inbox::broadcast::InboxUpdate,
     sockets::{self, ALL_WAITS, Wait, WaitPhase},
     store::jobs::JobKind,
     transaction::Transaction,
-    uploads,
     wait::{AwaitedAsks, SpaceMessage},
 };
 
@@ -32,12 +27,13 @@ impl Wait {
     /// All that it waits for, if this ask is among them.
     fn awaiting(&self, ask_id: &str) -> Option<&AwaitedAsks> {
         let WaitPhase::Waiting(awaited) = &self.phase else { return None };
-        awaited.ids().any(|id| id == ask_id).then_some(awaited)
+        awaited.includes(ask_id).then_some(awaited)
     }
 }
 
 pub fn has_call_attached(tx: &Transaction, ask: &AskRecord) -> bool {
     sockets::waits(tx, &ask.head.id).any(|(_, wait)| wait.awaiting(&ask.head.id).is_some())
+        || !link::waiting_on(tx, ask).is_empty()
 }
 
 pub fn is_waited_on(tx: &Transaction, ask: &AskRecord) -> bool {
@@ -52,11 +48,14 @@ pub fn all_waited_on(tx: &Transaction) -> Result<BTreeSet<String>> {
             ids.extend(awaited.asks.into_iter().map(|(id, _)| id));
         }
     }
+    for (_, bridge) in link::all(tx) {
+        ids.extend(bridge.awaited_ids().map(str::to_owned));
+    }
     Ok(ids)
 }
 
 /// The inboxes are told if, after the commit, the ask is no longer waited on as it `was`.
-pub(super) fn note_possible_flip(tx: &mut Transaction, ask: &AskRecord, was: bool) {
+pub fn note_possible_flip(tx: &mut Transaction, ask: &AskRecord, was: bool) {
     let (id, record) = (ask.head.id.clone(), Some(ask.clone()));
     tx.inbox_updates.push(InboxUpdate::Waiting { id, was, record });
 }
@@ -68,7 +67,7 @@ pub fn serve(
     result: AskResult,
     report: &Report,
 ) -> Result<bool> {
-    let mut served = false;
+    let mut served = link::serve(tx, ask, result, report)?;
     for (socket, wait) in sockets::waits(tx, &ask.head.id) {
         let Some(awaited) = wait.awaiting(&ask.head.id) else { continue };
         // Two of its asks may expire in one transaction, and it takes only one result.
@@ -87,42 +86,24 @@ pub fn serve(
             continue;
         }
         note_detached(tx, awaited.ids().filter(|id| *id != ask.head.id));
-        hand_over(tx, &socket, &wait, awaited, report.clone(), result)?;
+        let report = results::addressed(tx, &wait.caller, ask, awaited, report.clone())?;
+        hand_over(tx, &socket, &wait, report, result)?;
         served = true;
     }
     Ok(served)
-}
-
-pub fn report(tx: &Transaction, ask: &LoadedAsk, result: AskResult) -> Result<Report> {
-    let report = Report::of(result, &ask.record, &ask.prompt, &ask.thread);
-    let mut report =
-        report.ok_or_else(|| Problem::defect("a result is missing from its thread"))?;
-    report.delivery_unrecorded = tx.db.is_read_only();
-    if let Ending::Replied(replied) = &mut report.ending {
-        for id in replied.entry.reply.images() {
-            replied.images.extend(uploads::stored_image(tx, id, None)?);
-        }
-    }
-    Ok(report)
 }
 
 pub(super) fn hand_over(
     tx: &mut Transaction,
     socket: &Rc<dyn Socket>,
     wait: &Wait,
-    awaited: &AwaitedAsks,
     report: Report,
     result: AskResult,
 ) -> Result<()> {
-    let others =
-        |ids: &Vec<String>| ids.iter().filter(|id| **id != report.ask_id).cloned().collect();
-    let remaining = awaited.listed.as_ref().map(others);
     let holding = wait.in_phase(WaitPhase::Holding { ask_id: report.ask_id.clone(), result });
-    // A confirmation could not be written either.
-    let next = (!report.delivery_unrecorded).then_some(holding);
-    let AwaitedAsks { rejoined, unrecorded, .. } = *awaited;
-    let report = Box::new(Report { rejoined, unrecorded, remaining, ..report });
-    sockets::tell(tx, socket, &SpaceMessage::Settled { space: tx.state.name.clone(), report }, next)
+    let can_confirm = !report.delivery_unrecorded && report.owner.is_none();
+    let settled = SpaceMessage::Settled { space: tx.state.name.clone(), report: Box::new(report) };
+    sockets::tell(tx, socket, &settled, can_confirm.then_some(holding))
 }
 
 /// Ends a wait from our side. Its ask stays as it is, and a result that it held is undelivered.
@@ -159,7 +140,7 @@ pub(super) fn refresh_wait_stamps(tx: &Transaction, awaited: &AwaitedAsks) -> Re
     Ok(())
 }
 
-fn note_detached<'i>(tx: &mut Transaction, ids: impl Iterator<Item = &'i str>) {
+pub fn note_detached<'i>(tx: &mut Transaction, ids: impl Iterator<Item = &'i str>) {
     let update = |id: &str| InboxUpdate::Waiting { id: id.into(), was: true, record: None };
     tx.inbox_updates.extend(ids.map(update));
 }

@@ -10,7 +10,8 @@ use loopback_protocol::{ClosedReason, Entry, HumanEntry, Status};
 use super::{LoadedAsk, deleting};
 use crate::{
     Result,
-    agent::waiters,
+    agent::{results, waiters},
+    bridge::link,
     inbox::{broadcast::InboxUpdate, drafts},
     notify::enqueue,
     search,
@@ -62,7 +63,7 @@ pub fn append(
 
     if ask.thread.last().is_some_and(|last| last.entry.human().is_some()) {
         let result = AskResult::Reply(ask.record.turn);
-        let report = waiters::report(tx, ask, result)?;
+        let report = results::report(tx, ask, result)?;
         if waiters::serve(tx, &mut ask.record, result, &report)?
             && let Some(last) = ask.thread.last_mut()
         {
@@ -76,7 +77,47 @@ pub fn append(
     let reply = ask.thread.last().and_then(|last| last.entry.human());
     store_change(tx, &mut ask.record, reply, true)?;
     search::remember_words(tx, ask);
-    Ok(())
+    // A call that was handed it has acknowledged or let go by its bridge's next sync.
+    let may_lie_uncollected = ask.record.has_guests
+        || ask.thread.last().is_some_and(|last| last.delivery == Delivery::Fresh);
+    if may_lie_uncollected { tell_bridge(tx, &ask.record) } else { Ok(()) }
+}
+
+/// Marks the reply that ends the thread, and leaves the ask as it stood before it.
+pub fn take_back_last_reply(tx: &mut Transaction, ask: &mut LoadedAsk) -> Result<()> {
+    let Some(EntryRecord { entry: Entry::Human(last), .. }) = ask.thread.last_mut() else {
+        return Ok(());
+    };
+    last.taken_back_at = Some(tx.now);
+    let (taken, record) = (last.clone(), &mut ask.record);
+    tx.db.entries().rewrite(record.number, record.turn, &Entry::Human(taken.clone()))?;
+
+    let mut standing = ask.thread.iter().rev().filter(|earlier| {
+        earlier.entry.agent().is_some() || earlier.entry.standing_reply().is_some()
+    });
+    let owes_answer = standing.clone().next().is_some_and(|latest| latest.entry.human().is_some());
+    let latest_reply =
+        standing.find_map(|earlier| Some((earlier.entry.human()?, earlier.delivery)));
+    record.outcome = latest_reply.map(|(entry, _)| entry.reply.outcome());
+    record.reply_delivered =
+        latest_reply.is_some_and(|(_, delivery)| delivery == Delivery::Delivered);
+    record.head.status = if owes_answer { Status::AwaitingAgent } else { Status::AwaitingHuman };
+    record.head.updated_at = tx.now;
+    let was_closed = record.head.closed_at.take().is_some();
+    tx.db.jobs().cancel(JobKind::DropDrafts, &record.head.id)?;
+    tx.db.jobs().schedule_or_cancel(JobKind::ExpireAsk, &record.head.id, record.head.expires_at)?;
+
+    let tally = tx.state.count_change(was_closed.into());
+    record.changed = tally.counter;
+    tx.db.asks().update(record, tally, false)?;
+    enqueue::reply_taken_back(tx, record, &taken)?;
+    tx.inbox_updates.push(InboxUpdate::Changed(record.clone()));
+    tell_bridge(tx, record)
+}
+
+fn tell_bridge(tx: &mut Transaction, ask: &AskRecord) -> Result<()> {
+    let owner = ask.head.agent_id.as_deref().filter(|_| ask.is_bridged);
+    owner.map_or(Ok(()), |id| link::send_news_by_id(tx, id))
 }
 
 /// Closes an ask without a reply. Its prompt is not read, so closing many takes little memory.

@@ -5,10 +5,12 @@ use loopback_protocol::{Problem, Timestamp, limits::MINUTE_MS};
 
 use crate::{
     Caller, ReplyBody, Result,
+    bridge::link,
     inbox::cursors,
     notify::channels,
     reply_body::EncodesAs,
-    sockets::{self, ALL_WAITS, NORMAL},
+    roster,
+    sockets::{self, ALL_WAITS, NORMAL, RECONNECT},
     store::jobs::{JobKind, WHOLE_SPACE},
     transaction::Transaction,
     uploads,
@@ -53,6 +55,8 @@ pub fn erase(tx: &mut Transaction, _: &Caller, confirm: String) -> Result<RowsDe
     db.uploads().delete_all()?;
     db.tickets().delete_all()?;
     channels::erase(tx)?;
+    roster::erase(tx)?;
+    link::close_where(tx, RECONNECT, "The space was erased", |_| true);
     tx.state.tally.open_count = 0;
     cursors::begin_epoch(tx)?;
     sockets::close_subscribers(tx, NORMAL, "The space was erased", |subscriber| {

@@ -25,7 +25,10 @@ pub enum InboxUpdate {
     },
     /// New entries, or a close. Nobody waits on an ask at that instant.
     Changed(AskRecord),
-    Delivered(AskRecord),
+    /// A delivery or a new owner, which version 1 is not told of.
+    SummaryChanged(AskRecord),
+    /// For version 2, as it stands.
+    Roster(FrameV2),
     /// Whether an agent waits may have flipped. The record is read if it is not at hand.
     Waiting {
         id: String,
@@ -68,6 +71,13 @@ pub fn send(tx: &mut Transaction, counter_before: i64) -> Result<()> {
         send_whole_asks(tx, &version_1, &updates)?;
     }
     if !version_2.is_empty() {
+        // First, so that an inbox knows an agent before it hears of its ask.
+        for update in &updates {
+            if let InboxUpdate::Roster(frame) = update {
+                let frame = to_json(frame)?;
+                version_2.iter().for_each(|socket| socket.send(&frame));
+            }
+        }
         send_summaries(tx, &version_2, &updates, counter_before)?;
     }
     Ok(())
@@ -106,7 +116,9 @@ fn send_whole_asks(
                 let ask = asks::load(tx, record.clone())?;
                 to_json(&WholeAskFrame { r#type: "ask.updated", ask })?
             }
-            InboxUpdate::Waiting { .. } | InboxUpdate::Delivered(_) => continue,
+            InboxUpdate::Waiting { .. }
+            | InboxUpdate::SummaryChanged(_)
+            | InboxUpdate::Roster(_) => continue,
         };
         sockets.iter().for_each(|socket| socket.send(&frame));
     }
@@ -124,8 +136,9 @@ fn send_summaries(
         .filter_map(|update| match update {
             InboxUpdate::Opened { record, .. }
             | InboxUpdate::Changed(record)
-            | InboxUpdate::Delivered(record) => Some(record),
+            | InboxUpdate::SummaryChanged(record) => Some(record),
             InboxUpdate::Waiting { record, .. } => record.as_ref(),
+            InboxUpdate::Roster(_) => None,
         })
         .peekable();
     // A cursor must not pass a change that has yet to be sent.

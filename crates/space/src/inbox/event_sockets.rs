@@ -11,8 +11,10 @@ use super::{cursors, pages};
 use crate::{
     Authorization, Caller, PaneNotice, Result, SocketAdmission, Space, access,
     agent::waiters,
+    bridge::link,
     from_json,
     random::new_id,
+    roster,
     sockets::{self, ALL_SUBSCRIBERS, ALL_WAITS, Attachment, CREDENTIAL_ENDED, NORMAL, Subscriber},
     store::jobs::{JobKind, WHOLE_SPACE},
     to_json,
@@ -42,7 +44,12 @@ impl Space {
 fn admit(tx: &mut Transaction, request: EventSocketRequest) -> Result<SocketAdmission> {
     let EventSocketRequest { authorization, version, since, session, .. } = request;
     let caller = access::admit(tx, authorization)?;
-    let frames = if version == 1 { vec![snapshot_frame(tx, &caller)?] } else { replay(tx, since)? };
+    let frames = if version == 1 {
+        vec![snapshot_frame(tx, &caller)?]
+    } else {
+        let roster = roster_frames(tx, &caller)?;
+        [replay(tx, since)?, roster].concat()
+    };
     let opening_bytes = frames.iter().map(String::len).sum();
     check_backlog(tx, opening_bytes)?;
 
@@ -87,7 +94,9 @@ fn check_backlog(tx: &Transaction, opening_bytes: usize) -> Result<()> {
 
 pub fn activity(tx: &Transaction, _: &Caller) -> Result<Activity> {
     let polled = tx.db.jobs().subjects(JobKind::EndTaskPolling)?.len();
-    let waits = sockets::waits(tx, ALL_WAITS).count() + polled;
+    let waits = sockets::waits(tx, ALL_WAITS).count()
+        + polled
+        + link::all(tx).map(|(_, bridge)| bridge.waits.len()).sum::<usize>();
     Ok(Activity { pages: sockets::subscribers(tx).count(), waits })
 }
 
@@ -111,6 +120,16 @@ fn snapshot_frame(tx: &Transaction, caller: &Caller) -> Result<String> {
     }
     let snapshot = pages::snapshot(tx, caller)?.into_json(tx)?;
     to_json(&SnapshotFrame { r#type: "snapshot", snapshot: from_json(&snapshot)? })
+}
+
+fn roster_frames(tx: &mut Transaction, caller: &Caller) -> Result<Vec<String>> {
+    let (agents, away) = (roster::list(tx, caller)?.items, roster::away::read(tx, caller)?.away);
+    let parts =
+        agents.chunks(REPLAY_FRAME_ASKS).map(|items| FrameV2::Agents { items: items.to_vec() });
+    parts
+        .chain(away.map(|away| FrameV2::AwayChanged { away: Some(away) }))
+        .map(|frame| to_json(&frame))
+        .collect()
 }
 
 fn replay(tx: &Transaction, mut since: Option<String>) -> Result<Vec<String>> {

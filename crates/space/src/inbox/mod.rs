@@ -1,6 +1,7 @@
 //! What people do, and what their inboxes are told.
 
 pub mod broadcast;
+pub mod corrections;
 pub mod cursors;
 pub mod drafts;
 pub mod event_sockets;

@@ -22,7 +22,8 @@ pub fn reply(
 ) -> Result<LoadedAsk> {
     let record = asks::find_for_move(tx, &id, None)?;
     let mut ask = asks::load(tx, record)?;
-    let next = seen.and_then(|seen| entry_at(&ask.thread, seen.checked_add(1)?)?.entry.human());
+    let next =
+        seen.and_then(|seen| entry_at(&ask.thread, seen.checked_add(1)?)?.entry.standing_reply());
     let is_theirs =
         |entry: &HumanEntry| entry.by.as_ref().is_some_and(|by| by.id == caller.actor.id);
     if next.is_some_and(|entry| is_theirs(entry) && entry.reply == reply) {
@@ -50,6 +51,7 @@ pub fn reply(
         via: caller.token.as_ref().map(|token| token.name.clone()),
         at: if closes { tx.state.next_closed_at(tx.now) } else { tx.now },
         delivered_at: None,
+        taken_back_at: None,
     });
     if !closes && !ask.record.thread_has_room(1, json_bytes(&entry)) {
         return Err(

@@ -10,7 +10,11 @@ use loopback_protocol::{Alert, READ, limits::MINUTE_MS};
 use super::{buttons, requests};
 use crate::{
     Result, asks, sockets,
-    store::{asks::ProjectShare, channels::Channel, outbox::Claim},
+    store::{
+        asks::ProjectShare,
+        channels::Channel,
+        outbox::{Claim, MessageKind},
+    },
     transaction::Transaction,
 };
 
@@ -39,7 +43,11 @@ pub fn claim(
     let cutoff = match settings.timing.judge(backlog, tx.now) {
         Verdict::Announce(cutoff) => cutoff,
         Verdict::HoldUntil(at) => {
-            return tx.db.outbox().hold_due_alerts(channel.number, tx.now, at).map(|()| None);
+            return tx
+                .db
+                .outbox()
+                .hold_due(channel.number, MessageKind::Alert, tx.now, at)
+                .map(|()| None);
         }
     };
     let numbers = tx.db.outbox().claim_alerts(channel.number, claim, cutoff)?;

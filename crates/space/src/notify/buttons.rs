@@ -56,6 +56,7 @@ pub fn press(tx: &mut Transaction, token: String) -> Result<ButtonReceipt> {
         actor: channel.actor,
         levels: Level::Edit.into(),
         expires_at: None,
+        agent_id: None,
         token: Some(TokenLabel { id: channel.id, name: format!("{} notification", channel.name) }),
     };
     let reply = Reply::Answered { selected: vec![selected.clone()], text: None, images: None };

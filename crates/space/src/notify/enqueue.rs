@@ -40,6 +40,16 @@ pub fn ask_changed(tx: &Transaction, ask: &AskRecord, reply: Option<&HumanEntry>
     })
 }
 
+/// People are not told: it was they who took it back.
+pub fn reply_taken_back(tx: &Transaction, ask: &AskRecord, reply: &HumanEntry) -> Result<()> {
+    for_each_channel(tx, |channel| match channel.profile().audience {
+        Audience::Program => {
+            enqueue_event(tx, channel, WebhookEventType::TakenBack, ask, Some(reply))
+        }
+        _ => Ok(()),
+    })
+}
+
 fn for_each_channel(
     tx: &Transaction,
     change_queue: impl FnMut(&Channel) -> Result<()>,
@@ -86,7 +96,7 @@ fn enqueue_event(
         .as_ref()
         .is_none_or(|connection| connection.target.transport().hides_text())
     {
-        (summary.title, summary.agent, entry) = (String::new(), None, None);
+        (summary.title, summary.agent, summary.branch, entry) = (String::new(), None, None, None);
     }
     let url = requests::site(tx, channel).link(Some(&ask.head.id));
     let data = WebhookData { space: tx.state.name.clone(), url, ask: Some(summary), entry };

@@ -10,6 +10,7 @@ pub mod channels;
 pub mod enqueue;
 pub mod outbox;
 pub mod requests;
+pub mod stops;
 
 pub use buttons::void_button;
 use loopback_notify::Request;

@@ -6,7 +6,7 @@ use loopback_protocol::{
     limits::{DAY_MS, OUTBOX_KEPT_MS, SECOND_MS, SENDS_AT_ONCE_MAX},
 };
 
-use super::{OutgoingNotification, Receipt, SEND_TIMEOUT_MS, alerts, channels, requests};
+use super::{OutgoingNotification, Receipt, SEND_TIMEOUT_MS, alerts, channels, requests, stops};
 use crate::{
     OutsideWork, Result, Space,
     random::new_id,
@@ -86,10 +86,14 @@ fn begin_attempt(tx: &mut Transaction, channel: &Channel) -> Result<Option<Outgo
             Some(alert) => Message::Alert(alert),
             None => return Ok(None),
         },
+        MessageKind::Stop => match stops::claim(tx, channel, &claim, next.id)? {
+            Some(alert) => Message::Alert(alert),
+            None => return Ok(None),
+        },
         MessageKind::Clear => Message::Clear { tag: body },
         MessageKind::Event => Message::Event { id: next.id, body },
     };
-    if next.kind != MessageKind::Alert {
+    if matches!(next.kind, MessageKind::Clear | MessageKind::Event) {
         tx.db.outbox().claim_one(channel.number, next.number, &claim)?;
     }
     tx.db.channels().pause(channel.number, claim.until, channel.failures)?;

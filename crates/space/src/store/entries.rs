@@ -29,6 +29,10 @@ impl EntryStore<'_> {
         )
     }
 
+    pub fn rewrite(&self, ask: i64, turn: u32, entry: &Entry) -> Result<()> {
+        self.0.write("UPDATE entries SET json = ? WHERE ask = ? AND turn = ?", params![&to_json(entry)?, ask, turn])
+    }
+
     /// By turn. One that cannot be read is left out.
     pub fn of_ask(&self, ask: i64) -> Result<BTreeMap<u32, EntryRecord>> {
         let rows = self.0.rows(

@@ -12,6 +12,8 @@ stored_enum!(JobKind {
     ExpireAsk = "expire_ask",
     EndTaskPolling = "end_task_polling",
     ExpireEventSockets = "expire_event_sockets",
+    CheckAgents = "check_agents",
+    AgeOutAgent = "age_out_agent",
     ApplyRetention = "apply_retention",
     DropDrafts = "drop_drafts",
     SweepUpload = "sweep_upload",

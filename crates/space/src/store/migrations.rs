@@ -10,6 +10,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../../migrations/0001_asks.sql"),
     include_str!("../../../../migrations/0002_notifications.sql"),
     include_str!("../../../../migrations/0003_jobs.sql"),
+    include_str!("../../../../migrations/0004_agents.sql"),
 ];
 
 /// The version is kept in a table because the runtime refuses `PRAGMA user_version`.

@@ -21,12 +21,16 @@ macro_rules! stores {
 }
 
 stores! {
+    agents: AgentStore,
     announced: AnnouncedStore,
     asks: AskStore,
+    away: AwayStore,
     channels: ChannelStore,
     drafts: DraftStore,
     entries: EntryStore,
     jobs: JobStore,
+    message_uploads: MessageUploadStore,
+    messages: MessageStore,
     notify_preferences: PreferenceStore,
     outbox: OutboxStore,
     prompts: PromptStore,

@@ -14,19 +14,21 @@ stored_enum!(MessageKind {
     Alert = "alert",
     Clear = "clear",
     Event = "event",
+    Stop = "stop",
 });
 
 pub enum Content<'a> {
     Alert { ask: i64 },
     Clear { tag: &'a str },
     Event { body: &'a str },
+    Stop { agent_id: &'a str },
 }
 
 pub struct QueuedMessage {
     pub number: i64,
     pub id: String,
     pub kind: MessageKind,
-    /// An event's JSON, or the tag to clear.
+    /// An event's JSON, the tag to clear, or the id of the agent that stopped.
     pub body: Option<String>,
     pub created_at: Timestamp,
 }
@@ -62,6 +64,7 @@ impl OutboxStore<'_> {
             Content::Alert { ask } => (MessageKind::Alert, Some(ask), None),
             Content::Clear { tag } => (MessageKind::Clear, None, Some(tag)),
             Content::Event { body } => (MessageKind::Event, None, Some(body)),
+            Content::Stop { agent_id } => (MessageKind::Stop, None, Some(agent_id)),
         };
         let number = self.0.writing()?.value(
             "INSERT INTO outbox (channel, id, kind, ask, body, created_at, due_at, number)
@@ -108,16 +111,16 @@ impl OutboxStore<'_> {
         row.map(read).transpose()
     }
 
-    pub fn hold_due_alerts(&self, channel: i64, now: Timestamp, until: Timestamp) -> Result<()> {
+    pub fn hold_due(&self, channel: i64, kind: MessageKind, now: Timestamp, until: Timestamp) -> Result<()> {
         self.0.write(
-            "UPDATE outbox SET due_at = ?, claim = NULL WHERE channel = ? AND due_at <= ? AND kind = 'alert'",
-            params![until, channel, now],
+            "UPDATE outbox SET due_at = ?, claim = NULL WHERE channel = ? AND due_at <= ? AND kind = ?",
+            params![until, channel, now, kind],
         )
     }
 
     pub fn release_held_alerts(&self, channel: i64, now: Timestamp) -> Result<()> {
         self.0.write(
-            "UPDATE outbox SET due_at = ?2 WHERE channel = ?1 AND due_at > ?2 AND kind = 'alert' AND claim IS NULL",
+            "UPDATE outbox SET due_at = ?2 WHERE channel = ?1 AND due_at > ?2 AND kind IN ('alert', 'stop') AND claim IS NULL",
             params![channel, now],
         )
     }
@@ -130,6 +133,15 @@ impl OutboxStore<'_> {
             params![&claim.id, claim.until, channel, cutoff],
         )?;
         Ok(self.0.readable(claimed, |row| row.get("ask")))
+    }
+
+    /// Gives their agents' ids.
+    pub fn claim_stops(&self, channel: i64, claim: &Claim) -> Result<Vec<String>> {
+        self.0.writing()?.values(
+            "UPDATE outbox SET claim = ?, due_at = ?, attempts = attempts + 1
+             WHERE channel = ? AND kind = 'stop' RETURNING body",
+            params![&claim.id, claim.until, channel],
+        )
     }
 
     pub fn claim_one(&self, channel: i64, number: i64, claim: &Claim) -> Result<()> {

@@ -2,7 +2,8 @@
 
 use loopback_domain::Delivery;
 use loopback_protocol::{
-    ChannelType, ClosedReason, ImageType, Kind, Level, Outcome, Status, Timestamp, TokenKind,
+    AgentState, ChannelType, ClosedReason, ImageType, Kind, Level, MessageState, Outcome, Status,
+    Timestamp, TokenKind,
 };
 
 use super::row::FromCell;
@@ -123,7 +124,18 @@ macro_rules! kept_by_name {
         }
     )+};
 }
-kept_by_name!(ChannelType, ClosedReason, ImageType, Kind, Level, Outcome, Status, TokenKind);
+kept_by_name!(
+    AgentState,
+    MessageState,
+    ChannelType,
+    ClosedReason,
+    ImageType,
+    Kind,
+    Level,
+    Outcome,
+    Status,
+    TokenKind
+);
 pub(super) use kept_by_name;
 
 /// Declares an enum that only a table knows, with the name under which each value is kept.

@@ -1,4 +1,5 @@
-//! Files come first, then asks. A cursor is `files:<last id>` or `asks:<last number>`.
+//! Files come first, then asks, agents and messages. A cursor names one of those, and the id or
+//! number of the last that was given.
 
 use loopback_domain::{AskResult, Delivery, results};
 use loopback_protocol::{
@@ -31,47 +32,94 @@ struct AskLine<'a> {
     state: AskState,
 }
 
-pub fn page(tx: &Transaction, _: &Caller, after: Option<String>) -> Result<ExportPage> {
-    let mut lines =
-        line(&ExportLine::Header { format: EXPORT_FORMAT.into(), version: EXPORT_VERSION })?;
-    let header_bytes = lines.len();
-    let bad_cursor =
-        || Problem::invalid("after", "must be the Loopback-Next header of the page before");
-    let mut number =
-        match after.as_deref().unwrap_or("files:").split_once(':').ok_or_else(bad_cursor)? {
-            ("asks", number) => i64::from(number.parse::<u32>().map_err(|_| bad_cursor())?),
-            ("files", id) => {
-                let files = tx.db.uploads().stored_after(id, PAGE_LINES_MAX)?;
-                let next = files.get(PAGE_LINES_MAX - 1).map(|last| format!("files:{}", last.id));
-                for Upload { id, content_type, size, uploader_id, created_at, .. } in files {
-                    lines += &line(&ExportLine::File {
-                        id,
-                        content_type,
-                        size,
-                        uploaded_by: uploader_id,
-                        created_at,
-                    })?;
-                }
-                if next.is_some() {
-                    return Ok(ExportPage { lines, next });
-                }
-                0
-            }
-            _ => return Err(bad_cursor()),
-        };
-    for (index, record) in
-        tx.db.asks().all_after(number, PAGE_LINES_MAX + 1)?.into_iter().enumerate()
-    {
-        let ask = asks::load(tx, record)?;
-        let ask_line = line(&AskLine { ask: &ask, state: state_of(&ask) })?;
-        let fits = lines.len() == header_bytes || lines.len() + ask_line.len() <= EXPORT_PAGE_BYTES;
-        if index == PAGE_LINES_MAX || !fits {
-            return Ok(ExportPage { lines, next: Some(format!("asks:{number}")) });
+const SECTIONS: [&str; 4] = ["files", "asks", "agents", "messages"];
+
+/// Lines, for as long as they fit.
+struct PageWriter {
+    lines: String,
+    count: usize,
+    /// Where the last line came from.
+    cursor: String,
+}
+
+impl PageWriter {
+    /// False once the page is full.
+    fn add(
+        &mut self,
+        section: &str,
+        place: impl std::fmt::Display,
+        value: &impl Serialize,
+    ) -> Result<bool> {
+        let line = line(value)?;
+        let fits = self.count == 0
+            || self.count < PAGE_LINES_MAX && self.lines.len() + line.len() <= EXPORT_PAGE_BYTES;
+        if fits {
+            self.lines += &line;
+            (self.count, self.cursor) = (self.count + 1, format!("{section}:{place}"));
         }
-        lines += &ask_line;
-        number = ask.record.number;
+        Ok(fits)
     }
-    Ok(ExportPage { lines, next: None })
+}
+
+pub fn page(tx: &Transaction, _: &Caller, after: Option<String>) -> Result<ExportPage> {
+    let header =
+        line(&ExportLine::Header { format: EXPORT_FORMAT.into(), version: EXPORT_VERSION })?;
+    let mut page = PageWriter { lines: header, count: 0, cursor: String::new() };
+    let (first, mut place) =
+        after.as_deref().unwrap_or("files:").split_once(':').ok_or_else(bad_cursor)?;
+    for section in SECTIONS
+        .iter()
+        .skip(SECTIONS.iter().position(|name| *name == first).ok_or_else(bad_cursor)?)
+    {
+        if !add_section(tx, &mut page, section, place)? {
+            return Ok(ExportPage { lines: page.lines, next: Some(page.cursor) });
+        }
+        place = "0";
+    }
+    Ok(ExportPage { lines: page.lines, next: None })
+}
+
+/// False if the page filled up first.
+fn add_section(
+    tx: &Transaction,
+    page: &mut PageWriter,
+    section: &str,
+    after: &str,
+) -> Result<bool> {
+    let number = || after.parse::<u32>().map(i64::from).map_err(|_| bad_cursor());
+    let limit = PAGE_LINES_MAX + 1;
+    let added: Box<dyn Iterator<Item = Result<bool>>> = match section {
+        "files" => {
+            Box::new(tx.db.uploads().stored_after(after, limit)?.into_iter().map(|upload| {
+                let Upload { id, content_type, size, uploader_id: uploaded_by, created_at, .. } =
+                    upload;
+                page.add(
+                    section,
+                    id.clone(),
+                    &ExportLine::File { id, content_type, size, uploaded_by, created_at },
+                )
+            }))
+        }
+        "asks" => Box::new(tx.db.asks().all_after(number()?, limit)?.into_iter().map(|record| {
+            let ask = asks::load(tx, record)?;
+            page.add(section, ask.record.number, &AskLine { ask: &ask, state: state_of(&ask) })
+        })),
+        "agents" => Box::new(tx.db.agents().all_after(number()?, limit)?.into_iter().map(
+            |(number, record)| {
+                page.add(section, number, &ExportLine::Agent { agent: Box::new(record.agent) })
+            },
+        )),
+        _ => Box::new(tx.db.messages().all_after(number()?, limit)?.into_iter().map(
+            |(number, message)| {
+                page.add(section, number, &ExportLine::Message { message: Box::new(message) })
+            },
+        )),
+    };
+    added.into_iter().find(|fitted| !matches!(fitted, Ok(true))).unwrap_or(Ok(true))
+}
+
+fn bad_cursor() -> Problem {
+    Problem::invalid("after", "must be the Loopback-Next header of the page before")
 }
 
 fn line(value: &impl Serialize) -> Result<String> {

@@ -1,11 +1,12 @@
 //! Taking in an export's lines and files.
 
 use loopback_domain::{
-    AskRecord, Delivery, EntryRecord, Error, entry_uploads, json_bytes, prompt_uploads, title_of,
-    turns,
+    AgentRecord, AskRecord, Delivery, EntryRecord, Error, entry_uploads, json_bytes,
+    prompt_uploads, title_of, turns,
 };
 use loopback_protocol::{
-    Ask, AskHead, AskState, ExportLine, ImageType, ImportReport, Problem, Timestamp, UploadReceipt,
+    Agent, Ask, AskHead, AskState, ExportLine, ImageType, ImportReport, Problem, Timestamp,
+    UploadReceipt,
 };
 
 use super::line_checks;
@@ -15,6 +16,7 @@ use crate::{
     inbox::cursors,
     quotas,
     random::is_id,
+    roster,
     sockets::{self, RECONNECT},
     store::{asks::Origin, jobs::JobKind},
     to_json,
@@ -36,6 +38,17 @@ pub fn lines(
             ExportLine::Header { .. } => {}
             ExportLine::File { id, content_type, uploaded_by, created_at, .. } => {
                 expect_file(tx, &id, content_type, &uploaded_by, created_at)?;
+            }
+            ExportLine::Agent { agent } => import_agent(tx, *agent)?,
+            ExportLine::Message { message } => {
+                let orphan = || Error::ImportInvalid {
+                    line,
+                    why: "no earlier line has this message's agent.".into(),
+                };
+                let mut record = tx.db.agents().by_id(&message.agent_id)?.ok_or_else(orphan)?;
+                if tx.db.messages().by_id(&message.id)?.is_none() {
+                    roster::messages::store(tx, &mut record, &message)?;
+                }
             }
             ExportLine::Ask { ask, .. } if tx.db.asks().id_is_taken(&ask.head.id)? => {
                 report.skipped += 1
@@ -88,6 +101,22 @@ fn expect_file(
     tx.db.uploads().insert_imported(id, content_type, uploader_id, created_at)
 }
 
+fn import_agent(tx: &mut Transaction, agent: Agent) -> Result<()> {
+    if tx.db.agents().by_id(&agent.id)?.is_some() {
+        return Ok(());
+    }
+    let mut record = AgentRecord {
+        agent: Agent { undelivered_messages: 0, ..agent },
+        run: String::new(),
+        stops: 0,
+        ended_run: None,
+        present_until: None,
+        predecessors: Vec::new(),
+        is_listed: true,
+    };
+    roster::presence::mark_gone(tx, &mut record)
+}
+
 fn import_ask(
     tx: &mut Transaction,
     Ask { head, prompt, thread }: Ask,
@@ -110,8 +139,10 @@ fn import_ask(
     let thread: Vec<_> = (thread.into_iter().zip(1..))
         .map(|(entry, turn)| EntryRecord { entry, delivery: delivery(Some(turn)), call_id: None })
         .collect();
-    let last_reply =
-        thread.iter().rev().find_map(|record| Some((record.entry.human()?, record.delivery)));
+    let last_reply = thread
+        .iter()
+        .rev()
+        .find_map(|record| Some((record.entry.standing_reply()?, record.delivery)));
     let identity = state.as_ref().and_then(|state| state.identity.clone());
     let mut record = AskRecord {
         number: 0,
@@ -128,6 +159,9 @@ fn import_ask(
         wait_stamp: state.as_ref().map_or(head.updated_at, |state| state.last_waited_at),
         polled_until: None,
         changed: 0,
+        is_bridged: head.agent_id.is_some(),
+        has_guests: false,
+        collected_by: None,
         damaged: false,
         head: AskHead { waiting: false, closed_at, ..head },
     };

@@ -37,11 +37,26 @@ fn check_line(line: &ExportLine, now: Timestamp) -> Result<(), &'static str> {
             return Err("`version` is from a later release. Upgrade this server first.");
         }
         ExportLine::File { id, .. } if !is_id(id) => return Err("`id` is not a UUID."),
-        ExportLine::Header { .. } | ExportLine::File { .. } => return Ok(()),
+        ExportLine::Agent { agent } if !is_id(&agent.id) => return Err("`id` is not a UUID."),
+        ExportLine::Message { message } if !is_id(&message.id) => {
+            return Err("`id` is not a UUID.");
+        }
+        ExportLine::Agent { .. } | ExportLine::Message { .. }
+            if json_bytes(line) > REPLY_BYTES_MAX =>
+        {
+            return Err("it is too large.");
+        }
+        ExportLine::Header { .. }
+        | ExportLine::File { .. }
+        | ExportLine::Agent { .. }
+        | ExportLine::Message { .. } => {
+            return Ok(());
+        }
         ExportLine::Ask { ask, state } => (ask, state),
     };
     let (head, closed) = (&ask.head, ask.head.status == Status::Closed);
-    let replied_last = ask.thread.last().is_some_and(|entry| entry.human().is_some());
+    let mut since_agent = ask.thread.iter().rev().take_while(|entry| entry.agent().is_none());
+    let replied_last = since_agent.any(|entry| entry.standing_reply().is_some());
     let status_fits = match head.status {
         Status::AwaitingHuman => !replied_last,
         Status::AwaitingAgent => replied_last,
@@ -49,8 +64,8 @@ fn check_line(line: &ExportLine, now: Timestamp) -> Result<(), &'static str> {
     };
     let faults = [
         (
-            !is_id(&head.id) || head.revises.as_ref().is_some_and(|id| !is_id(id)),
-            "`id` or `revises` is not a UUID.",
+            ![&head.id].into_iter().chain(&head.revises).chain(&head.agent_id).all(|id| is_id(id)),
+            "`id`, `agentId` or `revises` is not a UUID.",
         ),
         (closed != head.closed_at.is_some(), "`status` and `closedAt` disagree."),
         (!closed && head.closed_reason.is_some(), "`status` and `closedReason` disagree."),

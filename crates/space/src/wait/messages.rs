@@ -1,10 +1,10 @@
 //! What travels on a wait socket. Each message is one frame of JSON.
 
 use loopback_domain::{Answering, Opening, wording::Report};
-use loopback_protocol::{Problem, Timestamp, mcp::Client};
+use loopback_protocol::{Problem, Timestamp, limits::WAIT_ASKS_MAX, mcp::Client};
 use serde::{Deserialize, Serialize};
 
-use crate::Authorization;
+use crate::{Authorization, random::is_id};
 
 /// How the space finds a wait socket. A socket's tags are fixed when it is accepted, so these are
 /// part of its address.
@@ -77,6 +77,22 @@ pub struct AwaitedAsks {
 }
 
 impl AwaitedAsks {
+    pub fn for_new(ask_id: &str) -> Self {
+        Self { asks: vec![(ask_id.into(), 0)], ..Self::default() }
+    }
+
+    /// Check this of one that has come back from a client.
+    pub fn is_within_limits(&self) -> bool {
+        let mut ids = self.ids().chain(self.listed.iter().flatten().map(String::as_str));
+        (1..=WAIT_ASKS_MAX).contains(&self.asks.len())
+            && self.listed.as_ref().is_none_or(|listed| listed.len() <= WAIT_ASKS_MAX)
+            && ids.all(is_id)
+    }
+
+    pub fn includes(&self, ask_id: &str) -> bool {
+        self.ids().any(|id| id == ask_id)
+    }
+
     pub fn ids(&self) -> impl Iterator<Item = &str> {
         self.asks.iter().map(|(id, _)| id.as_str())
     }

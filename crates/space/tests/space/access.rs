@@ -12,6 +12,7 @@ fn ticket_authorization(ticket: &Value) -> Authorization {
     Authorization {
         credential: Credential::Ticket(secret_hash(text(&ticket["secret"]))),
         need: ANY,
+        agent_id: None,
     }
 }
 

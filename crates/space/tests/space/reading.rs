@@ -23,7 +23,7 @@ fn pages(rig: &Rig, mut query: Value) -> Vec<Vec<String>> {
 }
 
 fn listed(rig: &Rig, query: Value) -> Vec<String> {
-    let items = rig.call(agent(), ListAsks { query: typed(query) }).unwrap();
+    let items = rig.list(query);
     ids(&items).into_iter().map(String::from).collect()
 }
 
@@ -144,7 +144,7 @@ fn an_agent_lists_its_actors_asks_and_marks_nothing_delivered() {
     for filter in [json!({ "status": "awaiting_human" }), json!({ "limit": 1 })] {
         assert_eq!(listed(&rig, filter), [b.as_str()]);
     }
-    let all = rig.get(ListAsks { query: typed(json!({})) });
+    let all = &rig.get(ListAsks { query: typed(json!({})) })["items"];
     assert_eq!((&all[2]["lastReply"], &all[2]["delivered"]), (&dismissed(), &json!(false)));
     assert_eq!(rig.open(question(json!({ "agent": "a" }))), a);
 }

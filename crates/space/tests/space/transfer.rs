@@ -50,10 +50,7 @@ fn an_ask_that_is_deleted_and_imported_as_it_once_was_is_not_found_by_its_later_
     rig.reply(&id, json!({ "outcome": "approved", "note": "Splendid" }));
     rig.get(DeleteAsk { id });
     import(&rig, &earlier).unwrap();
-    let found = |words: &str| {
-        ids(&rig.call(person(), ListAsks { query: typed(json!({ "query": words })) }).unwrap())
-            .len()
-    };
+    let found = |words: &str| ids(&rig.list(json!({ "query": words }))).len();
     assert_eq!((found("plan"), found("splendid")), (1, 0));
 }
 
@@ -78,7 +75,7 @@ fn an_export_imports_to_the_same_export() {
     assert_eq!(export(&to).concat(), lines);
     assert_eq!(import(&to, &lines).unwrap(), json!({ "imported": 0, "skipped": 3 }));
 
-    assert_eq!(ids(&to.get(ListAsks { query: typed(json!({ "query": "東京" })) })), [&briefed]);
+    assert_eq!(ids(&to.list(json!({ "query": "東京" }))), [&briefed]);
     to.elapse(2 * DAY_MS);
     assert_eq!(to.read(&briefed)["closedReason"], "expired");
     assert!(to.deleted_files.borrow().is_empty());
@@ -242,7 +239,7 @@ fn erasing_leaves_a_usable_space_with_only_its_tokens() {
 
     rig.restart();
     rig.check_as(stored(&token), numbered(1)).unwrap();
-    let found = |query| ids(&rig.get(ListAsks { query: typed(json!({ "query": query })) })).len();
+    let found = |query| ids(&rig.list(json!({ "query": query }))).len();
     assert_eq!((found("question"), found("ship")), (1, 0));
 }
 

@@ -73,7 +73,9 @@ fn a_result_that_was_never_confirmed_goes_to_the_next_call_marked_as_a_repeat() 
     call.cut();
     let result = rig.check(review(json!({})));
     assert_eq!((&result["askId"], &result["redelivered"]), (&json!(id), &json!(true)));
-    assert!(text(&result["message"]).starts_with("This is the earlier decision"));
+    assert!(
+        text(&result["message"]).contains("If you have acted on it already, do not do so again")
+    );
 }
 
 #[test]

@@ -60,8 +60,13 @@ impl Access {
 
     pub(crate) fn credential(&self) -> Credential {
         let expires_at = self.expires_at_ms.map(Timestamp);
-        let caller =
-            Caller { actor: self.actor.clone(), levels: self.levels, expires_at, token: None };
+        let caller = Caller {
+            actor: self.actor.clone(),
+            levels: self.levels,
+            expires_at,
+            token: None,
+            agent_id: None,
+        };
         Credential::Verified(Identity { space: self.space.clone(), caller })
     }
 }

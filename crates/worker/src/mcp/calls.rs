@@ -3,11 +3,10 @@
 use std::rc::Rc;
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
-use loopback_domain::Error;
 use loopback_protocol::{
-    Code, Need, Problem, Route, Tool,
-    limits::{CONTINUATION_ROUNDS_MAX, WAIT_ASKS_MAX},
-    mcp::{Client, Request, RpcError, Session},
+    Code, Problem, Route, Tool,
+    limits::CONTINUATION_ROUNDS_MAX,
+    mcp::{Client, Request, RpcError, Session, WAITING_MESSAGE},
 };
 use loopback_space::wait::AwaitedAsks;
 use serde::{Deserialize, Serialize};
@@ -15,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::{
     Framing, Handled, SESSION_HEADER, cancel_key,
-    results::{Addressee, ResultType, WAITING_MESSAGE, tool_error, tool_result},
+    results::{Addressee, ResultType, tool_error, tool_result},
     tasks,
 };
 use crate::{
@@ -42,11 +41,7 @@ impl Continuation {
     fn decode(state: &Value) -> Option<Self> {
         let continuation: Self =
             serde_json::from_slice(&URL_SAFE_NO_PAD.decode(state.as_str()?).ok()?).ok()?;
-        let AwaitedAsks { asks, listed, .. } = &continuation.awaited;
-        let ids = asks.iter().map(|(id, _)| id).chain(listed.iter().flatten());
-        let bounded = ids.clone().count() <= 2 * WAIT_ASKS_MAX
-            && ids.map(String::len).all(|length| length <= 36);
-        (bounded && (1..=WAIT_ASKS_MAX).contains(&asks.len())).then_some(continuation)
+        continuation.awaited.is_within_limits().then_some(continuation)
     }
 }
 
@@ -95,7 +90,7 @@ pub async fn call_tool(
     };
     gated.route.set(if continuation.is_some() { Route::WaitForReply } else { tool.route() });
     let invocation = async {
-        check_need(gated, tool).await?;
+        tools::check_need(gated, tool).await?;
         let call = match continuation {
             Some(continuation) => ToolCall::resume(continuation.awaited),
             None => ToolCall::decode(tool, request.params.remove("arguments").unwrap_or_default())?,
@@ -120,20 +115,6 @@ pub async fn call_tool(
         Err(problem) => to.complete(tool_error(gated, problem)),
     };
     Ok(Handled::Messages(vec![result]))
-}
-
-/// Asks who is calling only if the tool needs more than `/mcp` itself does.
-async fn check_need(gated: &GatedRequest, tool: Tool) -> Result<()> {
-    match tool.need() {
-        Need::OneOf(need) if !gated.authorization.need.iter().all(|level| need.has(level)) => {
-            if gated.access().await?.levels.overlaps(need) {
-                Ok(())
-            } else {
-                Err(Error::Forbidden(need).into())
-            }
-        }
-        _ => Ok(()),
-    }
 }
 
 fn client_of(gated: &GatedRequest, request: &Request) -> Option<Client> {

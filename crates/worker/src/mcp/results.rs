@@ -10,8 +10,6 @@ use serde_json::{Value, value::RawValue};
 use crate::{gated_request::GatedRequest, runtime, tools::Output};
 
 pub const SERVER_INFO: ServerInfo = ServerInfo { name: "loopback", version: VERSION };
-/// What a client may show while a call or a task waits.
-pub const WAITING_MESSAGE: &str = "Waiting for the person's reply";
 
 /// Whom a result goes to.
 #[derive(Clone)]

@@ -3,7 +3,7 @@
 use loopback_domain::poll_interval_ms;
 use loopback_protocol::{
     Code, Problem, Timestamp,
-    mcp::{Request, RpcError},
+    mcp::{Request, RpcError, WAITING_MESSAGE},
 };
 use loopback_space::{
     TaskPhase,
@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use super::{
     Handled,
-    results::{Addressee, EmptyResult, ResultType, ToolResult, WAITING_MESSAGE, tool_result},
+    results::{Addressee, EmptyResult, ResultType, ToolResult, tool_result},
 };
 use crate::{Result, gated_request::GatedRequest, runtime::now, tools};
 

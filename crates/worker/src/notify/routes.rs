@@ -1,6 +1,6 @@
 //! The channel routes that do more than pass a command on.
 
-use loopback_notify::{Button, Site};
+use loopback_notify::Button;
 use loopback_protocol::ButtonPress;
 use loopback_space::{
     OutgoingNotification,
@@ -14,9 +14,7 @@ use crate::{
 };
 
 pub async fn add_channel(gated: &GatedRequest) -> Result<Outgoing> {
-    let (context, space) = (&gated.context, &gated.access().await?.space);
-    let site = Site::new(context.origin(), |ask_id| context.inbox_url(space, ask_id));
-    let request = context.request.json().await?;
+    let (site, request) = (gated.site().await?, gated.context.request.json().await?);
     Outgoing::json(201, &gated.call(&AddChannel { request, site }).await?)
 }
 

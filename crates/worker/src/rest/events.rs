@@ -18,6 +18,7 @@ use crate::{
     request_context::RequestContext,
     runtime::bindings::WebSocket,
     space_client::{Failure, SpaceClient},
+    space_wire::SocketRequest,
 };
 
 pub async fn ticket(gated: &GatedRequest) -> Result<Outgoing> {
@@ -28,17 +29,21 @@ pub async fn ticket(gated: &GatedRequest) -> Result<Outgoing> {
     )
 }
 
-pub async fn connect(context: &Rc<RequestContext>, need: Levels) -> Result<Outgoing> {
-    if !context
+/// `instead` is what to do without a socket.
+pub fn require_upgrade(context: &RequestContext, instead: &str) -> Result<()> {
+    if context
         .request
         .header("upgrade")
         .is_some_and(|upgrade| upgrade.eq_ignore_ascii_case("websocket"))
     {
-        return Err(Problem::new(
-            Code::UpgradeRequired,
-            "This is a WebSocket. Send `Upgrade: websocket`, or poll /changes.",
-        ));
+        return Ok(());
     }
+    let message = format!("This is a WebSocket. Send `Upgrade: websocket`, or {instead}.");
+    Err(Problem::new(Code::UpgradeRequired, message))
+}
+
+pub async fn connect(context: &Rc<RequestContext>, need: Levels) -> Result<Outgoing> {
+    require_upgrade(context, "poll /changes")?;
     let offered = context.request.header("sec-websocket-protocol").unwrap_or_default();
     let offered = || offered.split(',').map(str::trim);
     let protocol =
@@ -52,7 +57,7 @@ pub async fn connect(context: &Rc<RequestContext>, need: Levels) -> Result<Outgo
                 open(
                     context,
                     &space,
-                    Authorization { credential: Credential::Ticket(hash), need },
+                    Authorization { credential: Credential::Ticket(hash), need, agent_id: None },
                     version,
                 )
                 .await
@@ -104,12 +109,12 @@ async fn open(
     }
     let (since, session) = (query.since, query.session_id);
     space
-        .open_event_socket(EventSocketRequest {
+        .open_socket(SocketRequest::Events(EventSocketRequest {
             authorization,
             version,
             since,
             session,
             read_only: false,
-        })
+        }))
         .await
 }

@@ -4,17 +4,22 @@ use std::rc::Rc;
 
 use loopback_domain::complete_reply;
 use loopback_protocol::{
-    ChangesQuery, CloseRequest, EraseQuery, ExportQuery, ImportQuery, Problem, Route, Tool,
-    TurnQuery, input,
+    ChangesQuery, CloseRequest, EraseQuery, ExportQuery, ImportQuery, Problem, RenameRequest,
+    Route, Tool, TurnQuery, input,
 };
 use loopback_space::{ExportPage, commands::*};
 use serde_json::value::to_raw_value;
 
-use super::{access, events, files, tools};
+use super::{access, bridge, events, files, tools};
 use crate::{Result, gated_request::GatedRequest, http::Outgoing, mcp, notify};
 
-/// `id` is the path's parameter, if it has one.
-pub async fn serve(gated: &Rc<GatedRequest>, route: Route, id: String) -> Result<Outgoing> {
+pub async fn serve(
+    gated: &Rc<GatedRequest>,
+    route: Route,
+    parameters: Vec<String>,
+) -> Result<Outgoing> {
+    let mut parameters = parameters.into_iter();
+    let id = parameters.next().unwrap_or_default();
     let request = &gated.context.request;
     let turn = || request.query::<TurnQuery>().map(|query| query.turn);
     match route {
@@ -33,6 +38,11 @@ pub async fn serve(gated: &Rc<GatedRequest>, route: Route, id: String) -> Result
             let (turn, CloseRequest { note }) = (turn()?, request.json().await?);
             json(gated, AbandonAsk { id, turn, note }).await
         }
+        Route::ChangeReply => {
+            let (turn, reply) = (turn()?, complete_reply(request.json().await?)?);
+            json(gated, ChangeReply { id, turn, reply }).await
+        }
+        Route::TakeBackReply => json(gated, TakeBackReply { id, turn: turn()? }).await,
         Route::DeleteAsk => no_content(gated, DeleteAsk { id }).await,
         Route::Draft => json(gated, ReadDraft { id }).await,
         Route::SaveDraft => {
@@ -43,6 +53,30 @@ pub async fn serve(gated: &Rc<GatedRequest>, route: Route, id: String) -> Result
         Route::DropDraft => no_content(gated, DropDraft { id }).await,
         Route::Activity => json(gated, ReadActivity {}).await,
         Route::EventTicket => events::ticket(gated).await,
+
+        Route::BridgeCall => bridge::call(gated).await,
+        Route::BridgeSync => bridge::sync(gated).await,
+        Route::BridgeSocket => bridge::socket(gated).await,
+
+        Route::Agents => json(gated, ListAgents {}).await,
+        Route::AgentTimeline => json(gated, ReadTimeline { id }).await,
+        Route::RenameAgent => {
+            let RenameRequest { name } = request.json().await?;
+            json(gated, RenameAgent { id, name }).await
+        }
+        Route::RemoveAgent => no_content(gated, RemoveAgent { id }).await,
+        Route::Messages => json(gated, ListMessages { agent_id: id }).await,
+        Route::SendMessage => {
+            let command = SendMessage { agent_id: id, request: request.json().await? };
+            Outgoing::json(201, &gated.call(&command).await?)
+        }
+        Route::TakeBackMessage => {
+            json(gated, TakeBackMessage { agent_id: id, id: parameters.next().unwrap_or_default() })
+                .await
+        }
+        Route::Away => json(gated, ReadAway {}).await,
+        Route::SetAway => json(gated, SetAway { away: request.json().await? }).await,
+        Route::EndAway => no_content(gated, EndAway {}).await,
 
         Route::Panes => json(gated, ListPanes {}).await,
         Route::PaneCommand => {

@@ -2,6 +2,7 @@
 //! credential it needs.
 
 mod access;
+mod bridge;
 mod events;
 mod files;
 mod gated;
@@ -88,7 +89,7 @@ async fn route(context: &Rc<RequestContext>) -> Result<Outgoing> {
         }
         other => Rc::new(other?),
     };
-    let response = gated::serve(&gated, route, values.into_iter().next().unwrap_or_default()).await;
+    let response = gated::serve(&gated, route, values).await;
     if !matches!(&response, Err(Problem { code: Code::Unauthorized | Code::Forbidden, .. })) {
         gated.ensure_checked().await?;
     }

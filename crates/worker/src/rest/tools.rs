@@ -9,7 +9,7 @@ use crate::{
     Result,
     gated_request::GatedRequest,
     http::{JSON, Outgoing},
-    tools::{self, CallTransport, Ending, Invocation, ToolCall},
+    tools::{self, CallTransport, Ending, ImmediateCall, Invocation, ToolCall},
 };
 
 const WAIT_MS_DEFAULT: u32 = 600_000;
@@ -17,8 +17,8 @@ const WAIT_MS_DEFAULT: u32 = 600_000;
 pub async fn serve(gated: &Rc<GatedRequest>, tool: Tool) -> Result<Outgoing> {
     let request = &gated.context.request;
     let call = match tool {
-        Tool::OpenInbox => ToolCall::OpenInbox(request.query()?),
-        Tool::ListAsks => ToolCall::ListAsks(request.query()?),
+        Tool::OpenInbox => ToolCall::Immediate(ImmediateCall::OpenInbox(request.query()?)),
+        Tool::ListAsks => ToolCall::Immediate(ImmediateCall::ListAsks(request.query()?)),
         _ => ToolCall::decode(tool, input::parse(&request.bytes().await?)?)?,
     };
     let transport = CallTransport {

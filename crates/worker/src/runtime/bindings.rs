@@ -2,7 +2,7 @@
 //! as panics, and copies what we only pass along. Everything here that can throw is `catch`.
 
 use wasm_bindgen::prelude::*;
-use worker::js_sys::{Array, Promise, Uint8Array};
+use worker::js_sys::{Array, Date, Promise, Uint8Array};
 
 #[wasm_bindgen]
 extern "C" {
@@ -162,6 +162,11 @@ extern "C" {
     ) -> Result<(), JsValue>;
     #[wasm_bindgen(method, catch, js_name = getWebSockets)]
     pub fn sockets(this: &ObjectState, tag: &str) -> Result<Array, JsValue>;
+    #[wasm_bindgen(method, catch, js_name = getWebSocketAutoResponseTimestamp)]
+    pub fn last_auto_response(
+        this: &ObjectState,
+        socket: &JsValue,
+    ) -> Result<Option<Date>, JsValue>;
     #[wasm_bindgen(method, catch, js_name = setWebSocketAutoResponse)]
     pub fn auto_respond(
         this: &ObjectState,

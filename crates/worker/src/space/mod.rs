@@ -25,7 +25,7 @@ use crate::{
     },
     settings::Settings,
     space_wire::{
-        COMMAND_URL, EVENT_SOCKET_REQUEST_URL, EVENT_SOCKET_URL, PING_URL, WAIT_SOCKET_URL,
+        COMMAND_URL, PING_URL, REQUESTED_SOCKET_URL, SOCKET_REQUEST_URL, WAIT_SOCKET_URL,
     },
 };
 
@@ -40,7 +40,7 @@ struct RunningSpace {
     env: JsValue,
     space: loopback_space::Space,
     panes: panes::PaneHub,
-    announced_event_sockets: upgrades::AnnouncedEventSockets,
+    requested_sockets: upgrades::RequestedSockets,
 }
 
 /// The runtime calls these.
@@ -59,7 +59,7 @@ impl Space {
             env,
             space,
             panes: Default::default(),
-            announced_event_sockets: Default::default(),
+            requested_sockets: Default::default(),
         }))
     }
 
@@ -67,10 +67,10 @@ impl Space {
         let (running, url) = (Rc::clone(&self.0), request.url());
         match url.split_once('?').unwrap_or((&url, "")) {
             (WAIT_SOCKET_URL, query) => respond(running.accept_wait_socket(query)),
-            (EVENT_SOCKET_URL, handle) => respond(running.accept_event_socket(handle)),
-            (EVENT_SOCKET_REQUEST_URL, _) => Ok(respond_later(async move {
+            (REQUESTED_SOCKET_URL, handle) => respond(running.accept_requested_socket(handle)),
+            (SOCKET_REQUEST_URL, _) => Ok(respond_later(async move {
                 let request = read_body(&request).await?;
-                Outgoing::json(200, &running.announced_event_sockets.add(request))
+                Outgoing::json(200, &running.requested_sockets.add(request))
             })),
             (COMMAND_URL, _) => {
                 Ok(respond_later(async move { running.answer(read_body(&request).await?).await }))

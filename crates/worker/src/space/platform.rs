@@ -81,6 +81,13 @@ impl Platform for DurableObject {
             .collect()
     }
 
+    fn last_ping(&self, tag: &str) -> Option<Timestamp> {
+        let sockets = self.state.sockets(tag).unwrap_or_default();
+        let pings =
+            sockets.iter().filter_map(|socket| self.state.last_auto_response(&socket).ok()?);
+        pings.map(|at| Timestamp(at.get_time() as i64)).max()
+    }
+
     fn set_alarm(&self, at: Option<Timestamp>) {
         let set = match at {
             // The runtime refuses a time at or before the epoch.

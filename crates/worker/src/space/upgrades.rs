@@ -3,7 +3,7 @@
 use std::{cell::RefCell, collections::BTreeMap};
 
 use loopback_protocol::{Problem, Timestamp, limits::MINUTE_MS};
-use loopback_space::{EventSocketRequest, SocketAdmission};
+use loopback_space::SocketAdmission;
 use wasm_bindgen::JsValue;
 use worker::js_sys::Array;
 
@@ -15,25 +15,25 @@ use crate::{
         bindings::{WebSocketPair, WebSocketRequestResponsePair, random_uuid},
         now, thrown,
     },
-    space_wire::socket_tags,
+    space_wire::{SocketRequest, socket_tags},
 };
 
 /// The requests whose upgrade is about to come, by handle. A Worker that dies in between leaves one.
 #[derive(Default)]
-pub struct AnnouncedEventSockets(RefCell<BTreeMap<String, (Timestamp, EventSocketRequest)>>);
+pub struct RequestedSockets(RefCell<BTreeMap<String, (Timestamp, SocketRequest)>>);
 
-impl AnnouncedEventSockets {
+impl RequestedSockets {
     /// Gives its handle.
-    pub fn add(&self, request: EventSocketRequest) -> String {
+    pub fn add(&self, request: SocketRequest) -> String {
         let (mut requests, handle) = (self.0.borrow_mut(), random_uuid());
         requests.retain(|_, (added_at, _)| now().since(*added_at) < MINUTE_MS);
         requests.insert(handle.clone(), (now(), request));
         handle
     }
 
-    fn take(&self, handle: &str) -> Result<EventSocketRequest> {
+    fn take(&self, handle: &str) -> Result<SocketRequest> {
         let found = self.0.borrow_mut().remove(handle);
-        Ok(found.ok_or_else(|| Problem::defect("the event socket was not announced"))?.1)
+        Ok(found.ok_or_else(|| Problem::defect("the socket was not requested"))?.1)
     }
 }
 
@@ -42,9 +42,11 @@ impl RunningSpace {
         self.accept(self.space.admit_wait(socket_tags(query)))
     }
 
-    pub(super) fn accept_event_socket(&self, handle: &str) -> Result<Outgoing> {
-        let request = self.announced_event_sockets.take(handle)?;
-        let mut admission = self.space.admit_event_socket(now(), request)?;
+    pub(super) fn accept_requested_socket(&self, handle: &str) -> Result<Outgoing> {
+        let mut admission = match self.requested_sockets.take(handle)? {
+            SocketRequest::Events(request) => self.space.admit_event_socket(now(), request)?,
+            SocketRequest::Bridge(request) => self.space.admit_bridge_socket(now(), request)?,
+        };
         self.panes.notice(admission.replaced.take());
         // Answered by the runtime, so a ping does not wake the object.
         self.state

@@ -6,14 +6,41 @@ use loopback_protocol::{
     PaneReply, PaneResult, UploadRequest, UploadTicket, UsePane, limits::IMAGE_BYTES_MAX,
 };
 use loopback_space::{
-    PaneAnswer, Secret,
+    FoundAsks, PaneAnswer, Secret,
     commands::{self, CommandPane, CreateUpload, ListPanes},
 };
 
 use super::Output;
 use crate::{Result, gated_request::GatedRequest};
 
-pub async fn open_inbox(gated: &GatedRequest, input: OpenInbox) -> Result<Output> {
+pub enum ImmediateCall {
+    OpenInbox(OpenInbox),
+    CreateUpload(UploadRequest),
+    ListAsks(ListAsks),
+    UsePane(UsePane),
+    ReadPage(commands::ReadResultPage),
+}
+
+impl ImmediateCall {
+    pub async fn run(self, gated: &GatedRequest) -> Result<Output> {
+        match self {
+            Self::OpenInbox(input) => open_inbox(gated, input).await,
+            Self::CreateUpload(input) => create_upload(gated, input).await,
+            Self::ListAsks(input) => list_asks(gated, input).await,
+            Self::UsePane(input) => use_pane(gated, input).await,
+            Self::ReadPage(command) => {
+                let page = gated.call(&command).await?;
+                // The images came with the first page.
+                Ok(Output {
+                    images: Vec::new(),
+                    ..super::render(&gated.context, &page.space, page.report)?
+                })
+            }
+        }
+    }
+}
+
+async fn open_inbox(gated: &GatedRequest, input: OpenInbox) -> Result<Output> {
     let url = gated.context.inbox_url(&gated.access().await?.space, input.ask_id.as_deref());
     Output::new(&InboxLink { url: url.clone() }, url)
 }
@@ -42,7 +69,7 @@ pub async fn upload_ticket(
     })
 }
 
-pub async fn create_upload(gated: &GatedRequest, input: UploadRequest) -> Result<Output> {
+async fn create_upload(gated: &GatedRequest, input: UploadRequest) -> Result<Output> {
     let ticket = upload_ticket(gated, input.content_type, false).await?;
     let UploadTicket { upload_id, command, expires_at, .. } = &ticket;
     let text = format!(
@@ -52,12 +79,13 @@ pub async fn create_upload(gated: &GatedRequest, input: UploadRequest) -> Result
     Output::new(&ticket, text)
 }
 
-pub async fn list_asks(gated: &GatedRequest, query: ListAsks) -> Result<Output> {
-    let (list, text) = wording::list_asks(gated.call(&commands::ListAsks { query }).await?);
+async fn list_asks(gated: &GatedRequest, query: ListAsks) -> Result<Output> {
+    let FoundAsks { items, has_more } = gated.call(&commands::ListAsks { query }).await?;
+    let (list, text) = wording::list_asks(items, has_more);
     Output::new(&list, text)
 }
 
-pub async fn use_pane(
+async fn use_pane(
     gated: &GatedRequest,
     UsePane { action, session, ask_ids }: UsePane,
 ) -> Result<Output> {

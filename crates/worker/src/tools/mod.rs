@@ -6,15 +6,17 @@ mod waiting;
 
 use std::rc::Rc;
 
-use loopback_domain::{Answering, Opening, wording::StoredImage};
+use loopback_domain::{Answering, Error, Opening, wording::StoredImage};
 use loopback_protocol::{
-    AnswerBriefing, AnswerFollowUp, ListAsks, OpenInbox, Problem, Tool, UploadRequest, UsePane,
-    WaitForReply, WithdrawAsk,
+    AnswerBriefing, AnswerFollowUp, Need, Problem, Tool, WaitForReply, WithdrawAsk,
     input::{self, Strictness},
     limits::WAIT_HEADER_SECONDS_MAX,
     mcp::Client,
 };
-use loopback_space::wait::{Accepted, Action, AwaitedAsks, Mode};
+use loopback_space::{
+    commands::ReadResultPage,
+    wait::{Accepted, Action, AwaitedAsks, Mode},
+};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{
     Value,
@@ -22,7 +24,7 @@ use serde_json::{
 };
 
 use crate::{Result, gated_request::GatedRequest};
-pub use immediate::upload_ticket;
+pub use immediate::{ImmediateCall, upload_ticket};
 use waiting::WaitOptions;
 pub use waiting::{Ending, StreamingCall, render};
 
@@ -30,10 +32,7 @@ pub use waiting::{Ending, StreamingCall, render};
 pub enum ToolCall {
     /// With its `waitSeconds`.
     Wait(Action, Option<f64>),
-    OpenInbox(OpenInbox),
-    CreateUpload(UploadRequest),
-    ListAsks(ListAsks),
-    UsePane(UsePane),
+    Immediate(ImmediateCall),
 }
 
 /// What the transport knows of a call.
@@ -96,17 +95,32 @@ impl ToolCall {
                 answer(input.answering.wait_seconds, input.into())
             }
             Tool::WaitForReply => {
-                let WaitForReply { ask_ids, wait_seconds } = arguments(value)?;
-                Self::Wait(Action::Collect(ask_ids), wait_seconds)
+                let WaitForReply { mut ask_ids, wait_seconds, page, turn } = arguments(value)?;
+                match page.filter(|page| *page > 1) {
+                    None => Self::Wait(Action::Collect(ask_ids), wait_seconds),
+                    Some(page) if ask_ids.len() == 1 => {
+                        let ask_id = ask_ids.pop().unwrap_or_default();
+                        Self::Immediate(ImmediateCall::ReadPage(ReadResultPage {
+                            ask_id,
+                            turn,
+                            page,
+                        }))
+                    }
+                    Some(_) => {
+                        return Err(Problem::invalid("askIds", "must hold one id beside `page`"));
+                    }
+                }
             }
             Tool::WithdrawAsk => {
                 let WithdrawAsk { ask_id, reason } = arguments(value)?;
                 Self::Wait(Action::Withdraw { ask_id, reason }, Some(0.0))
             }
-            Tool::OpenInbox => Self::OpenInbox(arguments(value)?),
-            Tool::CreateImageUpload => Self::CreateUpload(arguments(value)?),
-            Tool::ListAsks => Self::ListAsks(arguments(value)?),
-            Tool::UsePane => Self::UsePane(arguments(value)?),
+            Tool::OpenInbox => Self::Immediate(ImmediateCall::OpenInbox(arguments(value)?)),
+            Tool::CreateImageUpload => {
+                Self::Immediate(ImmediateCall::CreateUpload(arguments(value)?))
+            }
+            Tool::ListAsks => Self::Immediate(ImmediateCall::ListAsks(arguments(value)?)),
+            Tool::UsePane => Self::Immediate(ImmediateCall::UsePane(arguments(value)?)),
         })
     }
 
@@ -121,16 +135,38 @@ pub async fn invoke(
     call: ToolCall,
     transport: CallTransport,
 ) -> Result<Invocation> {
-    let output = match call {
-        ToolCall::Wait(action, wait_seconds) => {
-            return wait(gated, action, wait_seconds, transport).await;
+    match call {
+        ToolCall::Wait(action, wait_seconds) => wait(gated, action, wait_seconds, transport).await,
+        ToolCall::Immediate(call) => call.run(gated).await.map(Invocation::Done),
+    }
+}
+
+/// Asks who is calling only if the tool needs more than the route that it came by does.
+pub async fn check_need(gated: &GatedRequest, tool: Tool) -> Result<()> {
+    match tool.need() {
+        Need::OneOf(need) if !gated.authorization.need.iter().all(|level| need.has(level)) => {
+            let is_allowed = gated.access().await?.levels.overlaps(need);
+            is_allowed.then_some(()).ok_or_else(|| Error::Forbidden(need).into())
         }
-        ToolCall::OpenInbox(input) => immediate::open_inbox(gated, input).await,
-        ToolCall::CreateUpload(input) => immediate::create_upload(gated, input).await,
-        ToolCall::ListAsks(input) => immediate::list_asks(gated, input).await,
-        ToolCall::UsePane(input) => immediate::use_pane(gated, input).await,
-    };
-    output.map(Invocation::Done)
+        _ => Ok(()),
+    }
+}
+
+pub struct WaitLength {
+    pub ms: u32,
+    /// Whether nothing but the client's kind set it.
+    pub is_default: bool,
+}
+
+pub fn wait_length(
+    gated: &GatedRequest,
+    wait_seconds: Option<f64>,
+    budget_ms: u32,
+) -> Result<WaitLength> {
+    let header_ms = wait_header(gated)?.map(|seconds| seconds * 1000);
+    let budget_ms = header_ms.unwrap_or(budget_ms).min(gated.context.budgets().wait_ms);
+    let ms = wait_seconds.map_or(budget_ms, |seconds| ((seconds * 1000.0) as u32).min(budget_ms));
+    Ok(WaitLength { ms, is_default: header_ms.is_none() && wait_seconds.is_none() })
 }
 
 async fn wait(
@@ -139,10 +175,8 @@ async fn wait(
     wait_seconds: Option<f64>,
     transport: CallTransport,
 ) -> Result<Invocation> {
-    let header_ms = wait_header(gated)?.map(|seconds| seconds * 1000);
-    let budget_ms = header_ms.unwrap_or(transport.budget_ms).min(gated.context.budgets().wait_ms);
-    let wait_ms =
-        wait_seconds.map_or(budget_ms, |seconds| ((seconds * 1000.0) as u32).min(budget_ms));
+    let WaitLength { ms: wait_ms, is_default: is_default_length } =
+        wait_length(gated, wait_seconds, transport.budget_ms)?;
     let is_move = matches!(action, Action::Open { .. } | Action::Answer(_));
     let mode = match wait_ms {
         _ if transport.takes_tasks && is_move && wait_seconds.is_none() => Mode::Task,
@@ -152,7 +186,6 @@ async fn wait(
     if let Action::Open { client, .. } = &mut action {
         *client = transport.client;
     }
-    let is_default_length = header_ms.is_none() && wait_seconds.is_none();
     let options =
         WaitOptions { mode, wait_ms, cancel_key: transport.cancel_key, is_default_length };
     waiting::begin(gated, action, options).await

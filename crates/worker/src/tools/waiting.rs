@@ -162,7 +162,7 @@ impl StreamingCall {
 
 pub fn render(context: &RequestContext, space: &str, report: Report) -> Result<Output> {
     let (url, images) = (context.inbox_url(space, Some(&report.ask_id)), report.images().to_vec());
-    let (reply, text) = report.render(url, &format!("{}/api/v1/files/", context.origin()));
+    let (reply, text) = report.render(url, &loopback_space::files_url(context.origin()));
     Ok(Output { images, ..Output::new(&reply, text)? })
 }
 

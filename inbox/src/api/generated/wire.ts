@@ -1,6 +1,13 @@
 // Generated from crates/protocol by `npm run generate -w inbox`. Do not edit.
 
 /**
+ * `waiting` is on an ask, or on a prompt in its terminal. `idle` has finished its turn.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "AgentState".
+ */
+export type AgentState = "working" | "waiting" | "idle" | "gone";
+/**
  * One piece of content. Set `type`, and only the fields of that type.
  *
  * This interface was referenced by `Wire`'s JSON-Schema
@@ -48,6 +55,13 @@ export type Block =
        */
       uploadId: string;
     };
+/**
+ * `sending` has left for the agent's machine, and can no longer be taken back.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "MessageState".
+ */
+export type MessageState = "saved" | "sending" | "delivered" | "taken_back";
 /**
  * This interface was referenced by `Wire`'s JSON-Schema
  * via the `definition` "Reply".
@@ -126,6 +140,18 @@ export type Side = "old" | "new";
  */
 export type Status = "awaiting_human" | "awaiting_agent" | "closed";
 /**
+ * Why an ask closed without a reply.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "ClosedReason".
+ */
+export type ClosedReason = "withdrawn" | "expired" | "superseded" | "abandoned";
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Kind".
+ */
+export type Kind = "question" | "review" | "briefing";
+/**
  * All of an ask but its prompt and thread.
  *
  * This interface was referenced by `Wire`'s JSON-Schema
@@ -133,6 +159,11 @@ export type Status = "awaiting_human" | "awaiting_agent" | "closed";
  */
 export type Ask = {
   agent?: string;
+  /**
+   * The agent in the roster that owns it.
+   */
+  agentId?: string;
+  branch?: string;
   client?: string;
   closedAt?: string;
   closedNote?: string;
@@ -154,14 +185,8 @@ export type Ask = {
    * Whether an agent is waiting on it right now.
    */
   waiting: boolean;
+  withdrawnBy?: Withdrawer;
 } & Ask1;
-/**
- * Why an ask closed without a reply.
- *
- * This interface was referenced by `Wire`'s JSON-Schema
- * via the `definition` "ClosedReason".
- */
-export type ClosedReason = "withdrawn" | "expired" | "superseded" | "abandoned";
 /**
  * This interface was referenced by `Wire`'s JSON-Schema
  * via the `definition` "Entry".
@@ -188,9 +213,77 @@ export type Ask1 =
     };
 /**
  * This interface was referenced by `Wire`'s JSON-Schema
- * via the `definition` "Kind".
+ * via the `definition` "ImageType".
  */
-export type Kind = "question" | "review" | "briefing";
+export type ImageType = "image/png" | "image/jpeg" | "image/webp" | "image/gif";
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "BridgeFrame".
+ */
+export type BridgeFrame =
+  | {
+      callId: string;
+      output: ToolOutput1;
+      type: "result";
+    }
+  | {
+      callId?: string;
+      problem: Problem;
+      type: "refused";
+    }
+  | {
+      items: MessageDelivery[];
+      type: "messages";
+    }
+  | {
+      acknowledged: Acknowledgements;
+      answered: UncollectedAnswer[];
+      away?: Away;
+      hasMessages: boolean;
+      type: "status";
+    };
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Code".
+ */
+export type Code =
+  | "request.invalid"
+  | "auth.unauthorized"
+  | "auth.forbidden"
+  | "origin.forbidden"
+  | "request.declined"
+  | "not_found"
+  | "pane.not_found"
+  | "request.method_not_allowed"
+  | "request.not_acceptable"
+  | "ask.closed"
+  | "ask.open"
+  | "ask.agent_turn"
+  | "ask.human_turn"
+  | "ask.moved"
+  | "key.reused"
+  | "reload"
+  | "upload.expired"
+  | "request.too_large"
+  | "upload.too_large"
+  | "reply.invalid"
+  | "content.invalid"
+  | "import.invalid"
+  | "upload.length_required"
+  | "upload.rejected"
+  | "upload.incomplete"
+  | "events.upgrade_required"
+  | "request.rate_limited"
+  | "space.full"
+  | "server.not_configured"
+  | "server.defect"
+  | "pane.disconnected"
+  | "pane.timeout"
+  | "storage.full"
+  | "reply.collected"
+  | "message.collected"
+  | "agent.running"
+  | "agent.ended";
 /**
  * This interface was referenced by `Wire`'s JSON-Schema
  * via the `definition` "ChannelType".
@@ -230,44 +323,6 @@ export type ChannelRequest =
     };
 /**
  * This interface was referenced by `Wire`'s JSON-Schema
- * via the `definition` "Code".
- */
-export type Code =
-  | "request.invalid"
-  | "auth.unauthorized"
-  | "auth.forbidden"
-  | "origin.forbidden"
-  | "request.declined"
-  | "not_found"
-  | "pane.not_found"
-  | "request.method_not_allowed"
-  | "request.not_acceptable"
-  | "ask.closed"
-  | "ask.open"
-  | "ask.agent_turn"
-  | "ask.human_turn"
-  | "ask.moved"
-  | "key.reused"
-  | "reload"
-  | "upload.expired"
-  | "request.too_large"
-  | "upload.too_large"
-  | "reply.invalid"
-  | "content.invalid"
-  | "import.invalid"
-  | "upload.length_required"
-  | "upload.rejected"
-  | "upload.incomplete"
-  | "events.upgrade_required"
-  | "request.rate_limited"
-  | "space.full"
-  | "server.not_configured"
-  | "server.defect"
-  | "pane.disconnected"
-  | "pane.timeout"
-  | "storage.full";
-/**
- * This interface was referenced by `Wire`'s JSON-Schema
  * via the `definition` "ExportLine".
  */
 export type ExportLine =
@@ -288,12 +343,15 @@ export type ExportLine =
       ask: Ask;
       state?: AskState1;
       type: "ask";
+    }
+  | {
+      agent: Agent;
+      type: "agent";
+    }
+  | {
+      message: AgentMessage;
+      type: "message";
     };
-/**
- * This interface was referenced by `Wire`'s JSON-Schema
- * via the `definition` "ImageType".
- */
-export type ImageType = "image/png" | "image/jpeg" | "image/webp" | "image/gif";
 /**
  * This interface was referenced by `Wire`'s JSON-Schema
  * via the `definition` "FrameV1".
@@ -339,6 +397,26 @@ export type FrameV2 =
       command: PaneCommand;
       id: string;
       type: "command";
+    }
+  | {
+      items: Agent[];
+      type: "agents";
+    }
+  | {
+      agent: Agent;
+      type: "agent.changed";
+    }
+  | {
+      id: string;
+      type: "agent.removed";
+    }
+  | {
+      message: AgentMessage;
+      type: "message.changed";
+    }
+  | {
+      away?: Away;
+      type: "away.changed";
     };
 /**
  * This interface was referenced by `Wire`'s JSON-Schema
@@ -376,9 +454,44 @@ export type WaitState = "replied" | "pending" | "withdrawn" | "expired" | "super
  * This interface was referenced by `Wire`'s JSON-Schema
  * via the `definition` "WebhookEventType".
  */
-export type WebhookEventType = "ask.opened" | "ask.replied" | "ask.closed" | "channel.test";
+export type WebhookEventType = "ask.opened" | "ask.replied" | "ask.closed" | "ask.reply_taken_back" | "channel.test";
 
 export interface Wire {}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "AcknowledgedResult".
+ */
+export interface AcknowledgedResult {
+  /**
+   * How many calls this run had begun by then. None of those can be a new ask of the same words.
+   */
+  callsBegun: number;
+  result: ResultId;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "ResultId".
+ */
+export interface ResultId {
+  askId: string;
+  /**
+   * The turn of a reply. Absent for a close without one.
+   */
+  turn?: number;
+}
+/**
+ * What has been written to the client.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Acknowledgements".
+ */
+export interface Acknowledgements {
+  /**
+   * Message ids.
+   */
+  messages: string[];
+  results: AcknowledgedResult[];
+}
 /**
  * How many inboxes are open, and how many agents are waiting, right now.
  *
@@ -402,6 +515,47 @@ export interface Activity {
  * via the `definition` "Actor".
  */
 export interface Actor {
+  id: string;
+  name?: string;
+}
+/**
+ * One running conversation of a client.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Agent".
+ */
+export interface Agent {
+  branch?: string;
+  /**
+   * Whether a message starts a turn when it is idle.
+   */
+  canWake: boolean;
+  client: string;
+  folder: string;
+  /**
+   * Whether its client reports turns and tool calls. If not, it never reads as `idle`, and a
+   * message waits for its next Loopback call.
+   */
+  hasHooks: boolean;
+  host: string;
+  id: string;
+  lastSeenAt: string;
+  /**
+   * What it said as it last finished a turn.
+   */
+  lastWords?: string;
+  name: string;
+  person: Actor1;
+  project: string;
+  startedAt: string;
+  state: AgentState;
+  stateSince: string;
+  undeliveredMessages: number;
+}
+/**
+ * Whom it works for.
+ */
+export interface Actor1 {
   id: string;
   name?: string;
 }
@@ -436,14 +590,55 @@ export interface Point {
 }
 /**
  * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "AgentList".
+ */
+export interface AgentList {
+  /**
+   * Oldest first.
+   */
+  items: Agent[];
+}
+/**
+ * Something that a person has told an agent.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "AgentMessage".
+ */
+export interface AgentMessage {
+  agentId: string;
+  at: string;
+  by: Actor;
+  deliveredAt?: string;
+  id: string;
+  /**
+   * Upload ids.
+   */
+  images?: string[];
+  state: MessageState;
+  text: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
  * via the `definition` "AgentReply".
  */
 export interface AgentReply {
+  /**
+   * How old the reply is, if it came before this call.
+   */
+  ageSeconds?: number;
   askId: string;
   /**
    * What to do next.
    */
   message: string;
+  /**
+   * What the person has told you meanwhile, oldest first.
+   */
+  messages?: ResultMessage[];
+  /**
+   * The agent whose ask this is, if not yours.
+   */
+  owner?: string;
   /**
    * An earlier call was given this same reply.
    */
@@ -476,6 +671,22 @@ export interface AgentReply {
   url: string;
 }
 /**
+ * A message as a model reads it among a result's `messages`.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "ResultMessage".
+ */
+export interface ResultMessage {
+  at: string;
+  from: string;
+  id: string;
+  /**
+   * Their addresses.
+   */
+  images?: string[];
+  text: string;
+}
+/**
  * A remark on one place in a review. `block` counts from 0.
  *
  * This interface was referenced by `Wire`'s JSON-Schema
@@ -500,6 +711,116 @@ export interface PointReply {
   point: string;
   resolved?: boolean;
   text?: string;
+}
+/**
+ * How an agent stands, in its bridge's words. The first one registers it.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "AgentReport".
+ */
+export interface AgentReport {
+  branch?: string;
+  canWake: boolean;
+  client: string;
+  folder: string;
+  hasHooks: boolean;
+  host: string;
+  lastWords?: string;
+  neighbours?: Neighbours;
+  project: string;
+  /**
+   * Names this run of the bridge. Once a run has said `gone`, nothing more of it is taken.
+   */
+  run: string;
+  state: AgentState;
+  /**
+   * How many turns it has finished in this run.
+   */
+  stops: number;
+}
+/**
+ * Until the server has answered once.
+ */
+export interface Neighbours {
+  ended: EndedRun[];
+  running: string[];
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "EndedRun".
+ */
+export interface EndedRun {
+  acknowledgements: Acknowledgements1;
+  /**
+   * Its agent's secret.
+   */
+  key: string;
+  run: string;
+}
+/**
+ * What it had passed on and not yet got through to the server.
+ */
+export interface Acknowledgements1 {
+  /**
+   * Message ids.
+   */
+  messages: string[];
+  results: AcknowledgedResult[];
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "AgentTimeline".
+ */
+export interface AgentTimeline {
+  agent: Agent;
+  /**
+   * Its 100 latest, oldest first.
+   */
+  asks: Summary[];
+  /**
+   * Its 100 latest, oldest first.
+   */
+  messages: AgentMessage[];
+}
+/**
+ * An ask in under 1 KiB; long display strings are cut.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Summary".
+ */
+export interface Summary {
+  agent?: string;
+  /**
+   * The agent in the roster that owns it.
+   */
+  agentId?: string;
+  branch?: string;
+  client?: string;
+  closedAt?: string;
+  closedReason?: ClosedReason;
+  createdAt: string;
+  /**
+   * Whether the person's latest reply has reached an agent. Absent before the first.
+   */
+  delivered?: boolean;
+  expiresAt?: string;
+  id: string;
+  kind: Kind;
+  /**
+   * Of the person's latest reply.
+   */
+  outcome?: "answered" | "approved" | "changes_requested" | "follow_up" | "dismissed" | "responded";
+  project?: string;
+  raisedBy?: Actor;
+  revises?: string;
+  status: Status;
+  title: string;
+  /**
+   * The length of the thread.
+   */
+  turn: number;
+  updatedAt: string;
+  waiting: boolean;
 }
 /**
  * What a Web Push message holds, and what an ntfy message is made from. All of it is plain text.
@@ -635,9 +956,25 @@ export interface HumanEntry {
   deliveredAt?: string;
   reply: Reply;
   /**
+   * When the person changed it or took it back. No agent collected it, and it decides nothing.
+   */
+  takenBackAt?: string;
+  /**
    * The name of the stored token that sent it.
    */
   via?: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Withdrawer".
+ */
+export interface Withdrawer {
+  agentId?: string;
+  /**
+   * The agent's name, or else that of the stored token.
+   */
+  name?: string;
+  person: Actor;
 }
 /**
  * This interface was referenced by `Wire`'s JSON-Schema
@@ -703,6 +1040,10 @@ export interface AskList {
    */
   items: ListedAsk[];
   message: string;
+  /**
+   * If there are more, pass this as `before`.
+   */
+  nextBefore?: string;
 }
 /**
  * An ask in under 1 KiB; long display strings are cut.
@@ -712,6 +1053,11 @@ export interface AskList {
  */
 export interface ListedAsk {
   agent?: string;
+  /**
+   * The agent in the roster that owns it.
+   */
+  agentId?: string;
+  branch?: string;
   client?: string;
   closedAt?: string;
   closedReason?: ClosedReason;
@@ -838,6 +1184,220 @@ export interface UndeliveredResult {
 }
 /**
  * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Away".
+ */
+export interface Away {
+  note?: string;
+  /**
+   * Within a year from now.
+   */
+  until: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "AwayStatus".
+ */
+export interface AwayStatus {
+  away?: Away1;
+}
+/**
+ * Absent while the person is here.
+ */
+export interface Away1 {
+  note?: string;
+  /**
+   * Within a year from now.
+   */
+  until: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "BridgeCall".
+ */
+export interface BridgeCall {
+  acknowledgements: Acknowledgements2;
+  agent: AgentReport;
+  arguments: unknown;
+  /**
+   * A UUID. Sending the same call again makes no second move.
+   */
+  callId: string;
+  client?: Client;
+  hasProgressToken: boolean;
+  /**
+   * How many calls this run had begun before it.
+   */
+  sequence: number;
+  tool: string;
+}
+/**
+ * What has been written to the client.
+ */
+export interface Acknowledgements2 {
+  /**
+   * Message ids.
+   */
+  messages: string[];
+  results: AcknowledgedResult[];
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Client".
+ */
+export interface Client {
+  name: string;
+  version: string | null;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "BridgeCallReply".
+ */
+export interface BridgeCallReply {
+  /**
+   * False if the server could not store the call's acknowledgements.
+   */
+  isAcknowledged: boolean;
+  messages: MessageDelivery[];
+  output: ToolOutput;
+  wait?: CallWait;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "MessageDelivery".
+ */
+export interface MessageDelivery {
+  images: StoredImage[];
+  message: ResultMessage;
+  /**
+   * The same in words.
+   */
+  said: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "StoredImage".
+ */
+export interface StoredImage {
+  content_type: ImageType;
+  id: string;
+  size: number;
+}
+/**
+ * With `wait`, what to return if no result comes.
+ */
+export interface ToolOutput {
+  images: StoredImage[];
+  result?: ResultId1;
+  structured: {
+    [k: string]: unknown;
+  };
+  text: string;
+}
+/**
+ * What to acknowledge once it is written.
+ */
+export interface ResultId1 {
+  askId: string;
+  /**
+   * The turn of a reply. Absent for a close without one.
+   */
+  turn?: number;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "CallWait".
+ */
+export interface CallWait {
+  /**
+   * To be passed back as it is.
+   */
+  awaited: string;
+  /**
+   * Whether the length is only a guess at the client's timeout.
+   */
+  isGuessed: boolean;
+  keepAliveMs: number;
+  waitMs: number;
+}
+/**
+ * A tool's result, for clients that read either form.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "ToolOutput".
+ */
+export interface ToolOutput1 {
+  images: StoredImage[];
+  result?: ResultId1;
+  structured: {
+    [k: string]: unknown;
+  };
+  text: string;
+}
+/**
+ * Why a request was refused. Programs read `code`; `message` is for people and models.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Problem".
+ */
+export interface Problem {
+  code: Code;
+  message: string;
+  /**
+   * Seconds until trying again can help; also sent as `Retry-After`.
+   */
+  retryAfter?: number;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "UncollectedAnswer".
+ */
+export interface UncollectedAnswer {
+  result: ResultId;
+  /**
+   * Tells the model to collect it.
+   */
+  said: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "BridgeSync".
+ */
+export interface BridgeSync {
+  acknowledgements: Acknowledgements3;
+  agent: AgentReport;
+  /**
+   * Whether it could pass messages on now. Until then they can be taken back.
+   */
+  takesMessages: boolean;
+  waits: BridgeWait[];
+}
+/**
+ * What has been written to the client.
+ */
+export interface Acknowledgements3 {
+  /**
+   * Message ids.
+   */
+  messages: string[];
+  results: AcknowledgedResult[];
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "BridgeWait".
+ */
+export interface BridgeWait {
+  awaited: string;
+  callId: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "BridgeSyncReply".
+ */
+export interface BridgeSyncReply {
+  frames: BridgeFrame[];
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
  * via the `definition` "BriefingSection".
  */
 export interface BriefingSection {
@@ -890,41 +1450,6 @@ export interface Changes {
    * The asks that an agent is waiting on.
    */
   waiting: string[];
-}
-/**
- * An ask in under 1 KiB; long display strings are cut.
- *
- * This interface was referenced by `Wire`'s JSON-Schema
- * via the `definition` "Summary".
- */
-export interface Summary {
-  agent?: string;
-  client?: string;
-  closedAt?: string;
-  closedReason?: ClosedReason;
-  createdAt: string;
-  /**
-   * Whether the person's latest reply has reached an agent. Absent before the first.
-   */
-  delivered?: boolean;
-  expiresAt?: string;
-  id: string;
-  kind: Kind;
-  /**
-   * Of the person's latest reply.
-   */
-  outcome?: "answered" | "approved" | "changes_requested" | "follow_up" | "dismissed" | "responded";
-  project?: string;
-  raisedBy?: Actor;
-  revises?: string;
-  status: Status;
-  title: string;
-  /**
-   * The length of the thread.
-   */
-  turn: number;
-  updatedAt: string;
-  waiting: boolean;
 }
 /**
  * This interface was referenced by `Wire`'s JSON-Schema
@@ -1141,6 +1666,47 @@ export interface InboxLink {
 }
 /**
  * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "MessageList".
+ */
+export interface MessageList {
+  /**
+   * The 100 latest, oldest first.
+   */
+  items: AgentMessage[];
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "MessageRequest".
+ */
+export interface MessageRequest {
+  /**
+   * A UUID of the sender's making, which makes the request safe to send again.
+   */
+  id?: string;
+  /**
+   * Upload ids.
+   *
+   * @maxItems 5
+   */
+  images?: string[];
+  /**
+   * May be blank beside an image.
+   */
+  text: string;
+}
+/**
+ * The agents of the same client and folder as the bridge found them when it started. The server
+ * cannot tell a dead agent from a dead link, and the bridge can.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Neighbours".
+ */
+export interface Neighbours1 {
+  ended: EndedRun[];
+  running: string[];
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
  * via the `definition` "NewChannel".
  */
 export interface NewChannel {
@@ -1211,20 +1777,6 @@ export interface PaneReply {
   type: PaneReplyType;
 }
 /**
- * Why a request was refused. Programs read `code`; `message` is for people and models.
- *
- * This interface was referenced by `Wire`'s JSON-Schema
- * via the `definition` "Problem".
- */
-export interface Problem {
-  code: Code;
-  message: string;
-  /**
-   * Seconds until trying again can help; also sent as `Retry-After`.
-   */
-  retryAfter?: number;
-}
-/**
  * RFC 9728 metadata.
  *
  * This interface was referenced by `Wire`'s JSON-Schema
@@ -1246,6 +1798,13 @@ export interface RedeemRequest {
    * What to call this device.
    */
   name?: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "RenameRequest".
+ */
+export interface RenameRequest {
+  name: string;
 }
 /**
  * What the three tools that open an ask have in common.
@@ -1436,6 +1995,14 @@ export interface WaitForReply {
    */
   askIds: string[];
   /**
+   * Only when a long result tells you to: which page of its text to read.
+   */
+  page?: number;
+  /**
+   * With `page`, that result's turn.
+   */
+  turn?: number;
+  /**
    * Return `pending` after this many seconds; 0 only checks. By default, waits as long as your client allows.
    */
   waitSeconds?: number;
@@ -1464,6 +2031,10 @@ export interface HumanEntry1 {
    */
   deliveredAt?: string;
   reply: Reply;
+  /**
+   * When the person changed it or took it back. No agent collected it, and it decides nothing.
+   */
+  takenBackAt?: string;
   /**
    * The name of the stored token that sent it.
    */

@@ -3,7 +3,7 @@
 use loopback_domain::AskRecord;
 use loopback_protocol::{REVISION, Status, Timestamp};
 
-use super::{AskStore, record};
+use super::{AskStore, IS_UNFINISHED, record};
 use crate::{Param, Result, store::values::params};
 
 #[derive(Default)]
@@ -14,6 +14,8 @@ pub struct AskFilter<'a> {
     pub status: Option<Status>,
     /// An FTS5 expression.
     pub words: Option<&'a str>,
+    /// The id of an ask that they must be older than.
+    pub before: Option<&'a str>,
 }
 
 /// The recent asks of one credential that name the same project, agent and client.
@@ -54,6 +56,35 @@ impl AskStore<'_> {
     pub fn newest_imported_with_identity(&self, identity: &str) -> Result<Option<AskRecord>> {
         let newest = "identity = CAST(? AS TEXT) AND is_imported ORDER BY number DESC LIMIT 1";
         Ok(self.select(newest, params![identity])?.pop())
+    }
+
+    pub fn newest_of_agent_with_identity(&self, agent_id: &str, identity: &str) -> Result<Option<AskRecord>> {
+        let newest = "identity = CAST(? AS TEXT) AND +agent_id = ? ORDER BY number DESC LIMIT 1";
+        Ok(self.select(newest, params![identity, agent_id])?.pop())
+    }
+
+    /// Newest first.
+    pub fn unfinished_with_identity(&self, identity: &str, limit: usize) -> Result<Vec<AskRecord>> {
+        let rest = format!("identity = CAST(? AS TEXT) AND {IS_UNFINISHED} ORDER BY number DESC LIMIT ?");
+        self.select(&rest, params![identity, limit])
+    }
+
+    /// Newest first.
+    pub fn latest_of_agent(&self, agent_id: &str, limit: usize) -> Result<Vec<AskRecord>> {
+        self.select("agent_id = ? ORDER BY number DESC LIMIT ?", params![agent_id, limit])
+    }
+
+    /// Those that its bridge opened and whose latest reply it has yet to get, oldest first.
+    pub fn uncollected_of_agent(&self, agent_id: &str, limit: usize) -> Result<Vec<AskRecord>> {
+        self.select(
+            "number IN (SELECT number FROM asks INDEXED BY asks_uncollected
+               WHERE agent_id = ? AND is_bridged AND outcome IS NOT NULL AND NOT reply_delivered LIMIT ?)",
+            params![agent_id, limit],
+        )
+    }
+
+    pub fn has_unfinished_of_agent(&self, agent_id: &str) -> Result<bool> {
+        self.0.exists(&format!("SELECT 1 FROM asks WHERE agent_id = ? AND {IS_UNFINISHED} LIMIT 1"), params![agent_id])
     }
 
     /// Oldest first, from after the ask with this number.
@@ -204,6 +235,7 @@ impl<'a> AskFilter<'a> {
             ("raiser_id = ?", self.raiser_id),
             ("project = ?", self.project),
             ("agent = ?", self.agent),
+            ("number < (SELECT number FROM asks WHERE id = ?)", self.before),
             ("status = ?", self.status.map(Status::as_str)),
             ("number IN (SELECT rowid FROM search WHERE search MATCH ?)", self.words),
         ] {

@@ -15,7 +15,10 @@ use super::{
     Database,
     values::{columns, params},
 };
-use crate::Result;
+use crate::{Result, to_json};
+
+/// [`AskRecord::is_unfinished`], in SQL.
+pub(super) const IS_UNFINISHED: &str = "(closed_at IS NULL OR outcome IS NOT NULL AND NOT reply_delivered)";
 
 pub struct AskStore<'a>(pub(super) &'a Database<'a>);
 
@@ -49,6 +52,10 @@ impl AskStore<'_> {
                 title: &ask.title,
                 project: &head.project,
                 agent: &head.agent,
+                agent_id: &head.agent_id,
+                branch: &head.branch,
+                is_bridged: ask.is_bridged,
+                withdrawn_by: &optional_json(&head.withdrawn_by)?,
                 client: &head.client,
                 raiser_id: ask.raiser_id(),
                 raiser_name: head.raised_by.as_ref().and_then(|actor| actor.name.as_ref()),
@@ -82,7 +89,9 @@ impl AskStore<'_> {
     /// Stores new entries, a close, or both.
     pub fn update(&self, ask: &AskRecord, tally: Tally, has_new_words: bool) -> Result<()> {
         let head = &ask.head;
+        let withdrawn_by = optional_json(&head.withdrawn_by)?;
         let columns = columns! {
+            withdrawn_by: &withdrawn_by,
             status: head.status,
             turn: ask.turn,
             thread_bytes: ask.thread_bytes,
@@ -104,12 +113,31 @@ impl AskStore<'_> {
     }
 
     pub fn update_reply_delivered(&self, ask: &AskRecord, tally: Tally) -> Result<()> {
+        let collected_by = optional_json(&ask.collected_by)?;
         let columns = columns! {
+            collected_by: &collected_by,
             reply_delivered: ask.reply_delivered,
             changed: tally.counter,
             open_count: tally.open_count,
         };
         self.0.update("asks", ask.number, columns)
+    }
+
+    pub fn set_collected_by(&self, ask: &AskRecord) -> Result<()> {
+        self.0.update("asks", ask.number, columns! { collected_by: &optional_json(&ask.collected_by)? })
+    }
+
+    pub fn update_owner(&self, ask: &AskRecord, tally: Tally) -> Result<()> {
+        let columns = columns! {
+            agent_id: &ask.head.agent_id,
+            changed: tally.counter,
+            open_count: tally.open_count,
+        };
+        self.0.update("asks", ask.number, columns)
+    }
+
+    pub fn mark_has_guests(&self, number: i64) -> Result<()> {
+        self.0.update("asks", number, columns! { has_guests: true })
     }
 
     /// Moves the delivery of a close on, never back. True if it moved.
@@ -148,4 +176,8 @@ impl AskStore<'_> {
         let sql = "SELECT max(ordinal) FROM asks WHERE raiser_id = CAST(? AS TEXT)";
         Ok(self.0.value(sql, params![raiser_id])?.unwrap_or(0))
     }
+}
+
+fn optional_json(value: &Option<impl serde::Serialize>) -> Result<Option<String>> {
+    value.as_ref().map(to_json).transpose()
 }

@@ -13,7 +13,8 @@ pub const DAMAGED_ASK_TEXT: &str = "This ask is damaged and cannot be read. It c
 pub(super) const COLUMNS: &str = "number, id, status, revises, project, agent, client, raiser_id,
     raiser_name, created_at, updated_at, expires_at, closed_at, closed_reason, closed_note,
     superseded_by, kind, title, turn, thread_bytes, outcome, reply_delivered, close_delivery,
-    identity, digest, portable_fingerprint, wait_stamp, polled_until, changed";
+    identity, digest, portable_fingerprint, wait_stamp, polled_until, changed, agent_id, branch,
+    withdrawn_by, is_bridged, has_guests, collected_by";
 
 /// An ask must stay in sight whatever has happened to its row. So a column that cannot be read
 /// marks the record as damaged, and only a row without a number or an id is an error.
@@ -26,6 +27,9 @@ pub(super) fn read(row: &Row) -> Result<AskRecord> {
         revises: columns.get("revises"),
         project: columns.get("project"),
         agent: columns.get("agent"),
+        agent_id: columns.get("agent_id"),
+        branch: columns.get("branch"),
+        withdrawn_by: columns.json("withdrawn_by"),
         client: columns.get("client"),
         raised_by: (columns.get::<Option<String>>("raiser_id"))
             .map(|id| Actor { id, name: columns.get("raiser_name") }),
@@ -53,6 +57,9 @@ pub(super) fn read(row: &Row) -> Result<AskRecord> {
         wait_stamp: columns.get("wait_stamp"),
         polled_until: columns.get("polled_until"),
         changed: columns.get("changed"),
+        is_bridged: columns.get("is_bridged"),
+        has_guests: columns.get("has_guests"),
+        collected_by: columns.json("collected_by"),
         damaged: false,
     };
     if columns.damaged || record.is_closed() != record.head.closed_at.is_some() {
@@ -70,6 +77,11 @@ struct Salvage<'r> {
 impl Salvage<'_> {
     fn get<T: FromCell + Default>(&mut self, column: &str) -> T {
         self.get_or(column, T::default())
+    }
+
+    fn json<T: serde::de::DeserializeOwned>(&mut self, column: &str) -> Option<T> {
+        let json: String = self.get::<Option<_>>(column)?;
+        crate::from_json(&json).inspect_err(|_| self.damaged = true).ok()
     }
 
     fn get_or<T: FromCell>(&mut self, column: &str, stand_in: T) -> T {

@@ -64,6 +64,7 @@ impl Person {
                 self.cursor = Some(cursor);
             }
             FrameV2::Command { .. } => panic!("nobody sent a pane command"),
+            _ => {}
         }
         true
     }

@@ -162,6 +162,12 @@ impl Platform for Native {
         listed.map(|socket| Rc::clone(socket) as Rc<dyn Socket>).collect()
     }
 
+    fn last_ping(&self, tag: &str) -> Option<Timestamp> {
+        let sockets = self.sockets.borrow();
+        let tagged = sockets.iter().filter(|s| !s.gone.get() && s.tags.iter().any(|t| t == tag));
+        tagged.filter_map(|socket| socket.pinged_at.get()).max()
+    }
+
     fn set_alarm(&self, at: Option<Timestamp>) {
         self.alarm.set(at);
     }
@@ -185,6 +191,7 @@ pub struct FakeSocket {
     /// The code that the space closed it with.
     pub closed: Slot<Option<u16>>,
     pub gone: Slot<bool>,
+    pub pinged_at: Slot<Option<Timestamp>>,
     tags: Vec<String>,
     attachment: RefCell<Option<String>>,
 }

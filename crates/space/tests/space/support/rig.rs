@@ -33,13 +33,14 @@ pub struct Rig {
 
 pub fn caller(id: &str, level: Level) -> Caller {
     let actor = Actor { id: id.into(), name: None };
-    Caller { actor, levels: level.into(), expires_at: None, token: None }
+    Caller { actor, levels: level.into(), expires_at: None, token: None, agent_id: None }
 }
 
 pub fn authorization_of(caller: Caller) -> Authorization {
     Authorization {
         credential: Credential::Verified(Identity { space: SPACE.into(), caller }),
         need: ANY,
+        agent_id: None,
     }
 }
 
@@ -49,7 +50,11 @@ pub fn signed_in(id: &str, level: Level) -> Authorization {
 
 /// That of a stored token, given what its creation returned.
 pub fn stored(token: &Value) -> Authorization {
-    Authorization { credential: Credential::Stored(secret_hash(text(&token["token"]))), need: ANY }
+    Authorization {
+        credential: Credential::Stored(secret_hash(text(&token["token"]))),
+        need: ANY,
+        agent_id: None,
+    }
 }
 
 /// Ada, at the inbox.
@@ -179,6 +184,12 @@ impl Rig {
     #[track_caller]
     pub fn read(&self, id: &str) -> Value {
         self.get(ReadAsk { id: id.into() })
+    }
+
+    /// What `list_asks` finds for Ada's agent.
+    #[track_caller]
+    pub fn list(&self, query: Value) -> Value {
+        self.call(agent(), ListAsks { query: typed(query) }).unwrap()["items"].take()
     }
 
     pub fn reply_at(&self, id: &str, turn: Option<u32>, reply: Value) -> Result<Value> {

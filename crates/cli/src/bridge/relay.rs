@@ -1,45 +1,26 @@
-//! MCP over standard input and output, relayed to the server's HTTP endpoint.
+//! Passing a message on to the server's MCP endpoint.
 //!
 //! The server makes every tool call safe to repeat, so a call whose stream breaks is simply sent again.
 
-use std::collections::HashMap;
-use std::io::{self, BufRead, BufReader, Write};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::thread;
+use std::io::{BufRead, BufReader};
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use loopback_protocol::{Tool, limits::REATTACH_WINDOW_MS};
-use serde_json::{Value, json};
+use serde_json::Value;
 use ureq::http::Method;
 
+use super::{Bridge, locked, output, text_at};
 use crate::api::{Api, Cancellation};
-use crate::target::{Target, is_transient_failure};
-use crate::{credentials, terminal};
+use crate::target::is_transient_failure;
+use crate::terminal;
 
-const TOKEN_NAME: &str = "stdio-bridge";
-const VERSION_IN_META: &str = "/params/_meta/io.modelcontextprotocol~1protocolVersion";
-const PARSE_ERROR: i32 = -32700;
-const INTERNAL_ERROR: i32 = -32603;
+pub const VERSION_IN_META: &str = "/params/_meta/io.modelcontextprotocol~1protocolVersion";
 /// How long anything but a tool call waits for a server that is restarting.
 const RESTART_TIMEOUT: Duration = Duration::from_secs(10);
-/// How long requests under way may still answer once the client has closed its end.
-const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
-const SHUTDOWN_POLL: Duration = Duration::from_millis(2);
 /// Half the server's window, which may count from well before the stream broke.
 const LONGEST_REJOIN: Duration = Duration::from_millis(REATTACH_WINDOW_MS as u64 / 2);
-
-struct Bridge {
-    target: Target,
-    wait_seconds: Option<u32>,
-    /// `target`, with the token that tools are called with.
-    agent: OnceLock<Target>,
-    /// What a handshake-era client agreed, as the headers that must repeat it.
-    session: Mutex<Vec<(&'static str, String)>>,
-    /// Requests under way, by the JSON of their id.
-    calls: Mutex<HashMap<String, Cancellation>>,
-}
 
 struct RelayedRequest<'a> {
     message: &'a Value,
@@ -52,10 +33,9 @@ struct RelayedRequest<'a> {
 impl RelayedRequest<'_> {
     /// Whether sending it again could open a second ask, and leave the first one's answer unread.
     fn is_too_late_to_rejoin(&self) -> bool {
-        let opens = matches!(
-            text_at(self.message, "/params/name").and_then(Tool::named),
-            Some(Tool::AskQuestion | Tool::RequestReview | Tool::SendBriefing)
-        );
+        let opens = text_at(self.message, "/params/name")
+            .and_then(Tool::named)
+            .is_some_and(Tool::opens_ask);
         let names_its_ask = ["/params/arguments/key", "/params/requestState"]
             .iter()
             .any(|pointer| text_at(self.message, pointer).is_some_and(|text| !text.is_empty()));
@@ -64,65 +44,10 @@ impl RelayedRequest<'_> {
     }
 }
 
-/// Relays until standard input ends.
-pub fn run(target: Target, wait_seconds: Option<u32>) -> Result<()> {
-    let bridge = Arc::new(Bridge {
-        target,
-        wait_seconds,
-        agent: OnceLock::new(),
-        session: Mutex::default(),
-        calls: Mutex::default(),
-    });
-    for line in io::stdin().lock().split(b'\n') {
-        let line = line?;
-        if line.trim_ascii().is_empty() {
-            continue;
-        }
-        match serde_json::from_slice(&line) {
-            Ok(message) => bridge.receive(message),
-            Err(error) => {
-                emit_error(&Value::Null, PARSE_ERROR, &format!("That line is not JSON: {error}"))
-            }
-        }
-    }
-    let deadline = Instant::now() + SHUTDOWN_GRACE;
-    while !locked(&bridge.calls).is_empty() && Instant::now() < deadline {
-        // A reply taken for a client that has died would count as delivered.
-        if terminal::reader_has_left() {
-            break;
-        }
-        thread::sleep(SHUTDOWN_POLL);
-    }
-    Ok(())
-}
-
 impl Bridge {
-    fn receive(self: &Arc<Self>, message: Value) {
-        let method = text_at(&message, "/method");
-        if method == Some("notifications/cancelled")
-            && let Some(cancellation) = message
-                .pointer("/params/requestId")
-                .and_then(|id| locked(&self.calls).remove(&id.to_string()))
-        {
-            cancellation.cancel();
-        }
-        // Only a tool call can take long. The rest keep their order, which the handshake needs.
-        if !may_hold_tool_call(&message) {
-            return self.relay(&message, &Cancellation::default());
-        }
-        let id = message.get("id").unwrap_or(&message).to_string();
-        let cancellation = Cancellation::default();
-        locked(&self.calls).insert(id.clone(), cancellation.clone());
-        let bridge = Arc::clone(self);
-        thread::spawn(move || {
-            bridge.relay(&message, &cancellation);
-            locked(&bridge.calls).remove(&id);
-        });
-    }
-
-    fn relay(&self, message: &Value, cancellation: &Cancellation) {
+    pub(super) fn relay(&self, message: &Value, cancellation: &Cancellation) {
         let mut call = RelayedRequest { message, cancellation, last_heard_at: None, progress: 0 };
-        let outcome = self.agent().and_then(|agent| {
+        let outcome = self.agent_target().and_then(|agent| {
             // A notification is no reason to start a server.
             let api = if message.get("id").is_some() { agent.api() } else { agent.running_api() }?;
             match self.attempt(&api, &mut call) {
@@ -139,25 +64,10 @@ impl Bridge {
             }
         });
         match (outcome.map_err(|error| self.target.explain(error)), message.get("id")) {
-            (Err(error), Some(id)) if !cancellation.is_cancelled() => {
-                emit_error(id, INTERNAL_ERROR, &format!("Loopback: {error:#}"))
-            }
+            (Err(error), Some(id)) if !cancellation.is_cancelled() => output::failure(id, &error),
             (Err(error), _) => terminal::note(format_args!("{error:#}")),
             (Ok(()), _) => {}
         }
-    }
-
-    /// Without a credential of its own, the bridge gives agents an agent's token and never the admin's.
-    fn agent(&self) -> Result<&Target> {
-        if let Some(agent) = self.agent.get() {
-            return Ok(agent);
-        }
-        let target = &self.target;
-        let token = match &target.token {
-            Some(token) => token.clone(),
-            None => credentials::reuse_or_mint(target, &target.api()?, TOKEN_NAME)?,
-        };
-        Ok(self.agent.get_or_init(|| Target { token: Some(token), ..target.clone() }))
     }
 
     fn attempt(&self, api: &Api, call: &mut RelayedRequest) -> Result<()> {
@@ -224,7 +134,8 @@ impl Bridge {
         if let Some(version) = text_at(&message, "/result/protocolVersion") {
             locked(&self.session).push(("MCP-Protocol-Version", version.to_owned()));
         }
-        emit(&message);
+        make_project_optional(&mut message);
+        output::write(&message);
         message.get("method").is_none()
     }
 
@@ -260,7 +171,7 @@ impl Bridge {
 }
 
 /// A tool call, or a batch, which may hold one.
-fn may_hold_tool_call(message: &Value) -> bool {
+pub fn may_hold_tool_call(message: &Value) -> bool {
     text_at(message, "/method") == Some("tools/call") || message.is_array()
 }
 
@@ -271,28 +182,20 @@ fn header_value(text: &str) -> String {
     format!("=?base64?{}?=", BASE64_STANDARD.encode(text))
 }
 
-fn text_at<'a>(message: &'a Value, pointer: &str) -> Option<&'a str> {
-    message.pointer(pointer)?.as_str()
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn emit(message: &Value) {
-    let _ = writeln!(io::stdout().lock(), "{message}");
-}
-
-fn emit_error(id: &Value, code: i32, message: &str) {
-    let error = json!({ "code": code, "message": message });
-    emit(&match id {
-        Value::Null => json!({ "jsonrpc": "2.0", "error": error }),
-        id => json!({ "jsonrpc": "2.0", "id": id, "error": error }),
-    });
+/// The bridge fills it in.
+fn make_project_optional(message: &mut Value) {
+    let tools = message.pointer_mut("/result/tools").and_then(Value::as_array_mut);
+    for tool in tools.into_iter().flatten() {
+        if let Some(Value::Array(required)) = tool.pointer_mut("/inputSchema/required") {
+            required.retain(|name| name != "project");
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]

@@ -1,0 +1,185 @@
+//! One conversation, as this bridge runs it: a [`Courier`] that its calls and its link share.
+
+use std::io::Write;
+use std::os::unix::net::UnixStream;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::Result;
+use loopback_courier::Courier;
+use loopback_protocol::{
+    AGENT_KEY_HEADER, Acknowledgements, AgentReport, AgentState, BridgeSync, BridgeSyncReply,
+    EndedRun,
+};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use ureq::http::Method;
+
+use super::place::Place;
+use super::run_file::RunFile;
+use super::{link, locked};
+use crate::api::Api;
+use crate::target::Target;
+use crate::{secret, terminal};
+
+/// Clients kill a server that is slow to leave.
+const GOODBYE_TIMEOUT: Duration = Duration::from_secs(1);
+
+pub struct Agent {
+    /// Its secret.
+    pub key: String,
+    pub target: Target,
+    pub place: Place,
+    courier: Mutex<Courier>,
+    changed: Condvar,
+    /// A byte here rouses the link's thread.
+    doorbell: UnixStream,
+    /// Absent where the data folder cannot be written to.
+    run_file: Option<RunFile>,
+}
+
+impl Agent {
+    pub fn start(
+        target: &Target,
+        place: &Place,
+        client: &str,
+        conversation: Option<&str>,
+    ) -> Result<Arc<Self>> {
+        let run = secret::random_id()?;
+        let (run_file, key, neighbours, unconfirmed) =
+            match RunFile::begin(target, place, client, conversation, &run) {
+                Ok(begun) => {
+                    (Some(begun.file), begun.key, Some(begun.neighbours), begun.unconfirmed)
+                }
+                Err(error) => {
+                    terminal::note(format_args!(
+                        "{error:#}; a resumed conversation will count as a new agent"
+                    ));
+                    (None, secret::random()?, None, Acknowledgements::default())
+                }
+            };
+        let report = AgentReport {
+            run,
+            state: AgentState::Working,
+            client: client.into(),
+            host: place.host.clone(),
+            folder: place.folder.to_string_lossy().into_owned(),
+            project: place.project.clone(),
+            branch: place.branch(),
+            stops: 0,
+            last_words: None,
+            has_hooks: false,
+            can_wake: false,
+            neighbours,
+        };
+        let (doorbell, rung) = UnixStream::pair()?;
+        doorbell.set_nonblocking(true)?;
+        rung.set_nonblocking(true)?;
+        let agent = Arc::new(Self {
+            key,
+            target: target.clone(),
+            place: place.clone(),
+            courier: Mutex::new(Courier::new(report, unconfirmed)),
+            changed: Condvar::new(),
+            doorbell,
+            run_file,
+        });
+        let linked = Arc::clone(&agent);
+        thread::spawn(move || link::keep_up(&linked, &rung));
+        Ok(agent)
+    }
+
+    /// For reading. A change goes through [`Self::update`].
+    pub fn courier(&self) -> MutexGuard<'_, Courier> {
+        locked(&self.courier)
+    }
+
+    /// Changes the courier, and tells everything that waits on it.
+    pub fn update<T>(&self, change: impl FnOnce(&mut Courier) -> T) -> T {
+        let mut courier = self.courier();
+        let (recorded, neighbours) = (self.as_ended(&courier), courier.report.neighbours.clone());
+        let value = change(&mut courier);
+        self.changed.notify_all();
+        // A full buffer means that it has been rung already.
+        let _ = (&self.doorbell).write(&[0]);
+        if let Some(file) = &self.run_file {
+            let (current, reported) = (
+                self.as_ended(&courier),
+                neighbours.filter(|_| courier.report.neighbours.is_none()),
+            );
+            let noted = (if current == recorded { Ok(()) } else { file.record(&current) })
+                .and_then(|()| reported.map_or(Ok(()), |reported| file.forget(&reported.ended)));
+            noted.err().iter().for_each(|error| terminal::note(format_args!("{error:#}")));
+        }
+        value
+    }
+
+    /// Says whether `condition` came to hold in time.
+    pub fn wait_until(&self, timeout: Duration, condition: impl Fn(&Courier) -> bool) -> bool {
+        let waited =
+            self.changed.wait_timeout_while(self.courier(), timeout, |courier| !condition(courier));
+        !waited.unwrap_or_else(PoisonError::into_inner).1.timed_out()
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.courier().report.state == AgentState::Gone
+    }
+
+    pub fn post<T: DeserializeOwned>(
+        &self,
+        api: &Api,
+        path: &str,
+        body: &impl Serialize,
+    ) -> Result<T> {
+        let api = api.with_short_timeout();
+        let request = api.route(Method::POST, path).header(AGENT_KEY_HEADER, &self.key);
+        api.json(api.send(
+            request.header("Content-Type", "application/json"),
+            serde_json::to_string(body)?,
+        )?)
+    }
+
+    /// One sync without the socket.
+    pub fn poll(&self, api: &Api, sync: &BridgeSync) -> Result<()> {
+        let BridgeSyncReply { frames } = self.post(api, "/agent/sync", sync)?;
+        self.update(|courier| frames.into_iter().for_each(|frame| courier.receive(frame)));
+        Ok(())
+    }
+
+    /// The server takes this run to be over, though it is not. It goes on as a new one.
+    pub fn begin_new_run(&self) -> Result<()> {
+        let run = secret::random_id()?;
+        self.update(|courier| {
+            if courier.report.state != AgentState::Gone {
+                courier.report.run = run;
+            }
+        });
+        Ok(())
+    }
+
+    /// Tells the server that it has gone. Failing that, the next bridge in this place will.
+    pub fn end(self: &Arc<Self>) {
+        let (sync, ended) = self.update(|courier| {
+            courier.report.state = AgentState::Gone;
+            (courier.sync(), self.as_ended(courier))
+        });
+        let (agent, (done, outcome)) = (Arc::clone(self), mpsc::channel());
+        thread::spawn(move || {
+            done.send(agent.target.running_api().and_then(|api| agent.poll(&api, &sync)))
+        });
+        if let (Ok(Ok(())), Some(file)) = (outcome.recv_timeout(GOODBYE_TIMEOUT), &self.run_file)
+            && self.courier().unconfirmed().is_empty()
+        {
+            let _ = file.forget(&[ended]);
+        }
+    }
+
+    fn as_ended(&self, courier: &Courier) -> EndedRun {
+        EndedRun {
+            key: self.key.clone(),
+            run: courier.report.run.clone(),
+            acknowledgements: courier.unconfirmed().clone(),
+        }
+    }
+}

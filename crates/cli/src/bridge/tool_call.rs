@@ -1,0 +1,302 @@
+//! One `tools/call`, from its move to the moment its result is written.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use loopback_courier::ToolRequest;
+use loopback_protocol::limits::{CONTINUATION_ROUNDS_MAX, IMAGE_BYTES_MAX, INLINE_IMAGE_BYTES_MAX};
+use loopback_protocol::mcp::{self, Body, Message, Request};
+use loopback_protocol::{
+    BridgeCallReply, CallWait, Code, Problem, StoredImage, Tool, ToolOutput, VERSION,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use ureq::http::Method;
+
+use super::agent::Agent;
+use super::{Bridge, locked, output, text_at};
+use crate::api::{
+    Api, Cancellation, as_problem, encoded, has_been_answered, is_refusal, refusal_status,
+};
+use crate::target::is_transient_failure;
+use crate::{secret, terminal};
+
+/// Until the server has said how often.
+const KEEP_ALIVE: Duration = Duration::from_secs(15);
+
+/// A `requestState`: the client calls again by itself, and that waits for these asks.
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Continuation {
+    ask_ids: Vec<String>,
+    round: u32,
+}
+
+struct ToolCall<'a> {
+    agent: &'a Agent,
+    id: String,
+    request: Request,
+    cancellation: &'a Cancellation,
+    round: u32,
+    progress: u64,
+    progressed_at: Instant,
+}
+
+enum Moved {
+    Made(Option<CallWait>),
+    ServerHasNoAgents,
+}
+
+impl Bridge {
+    pub(super) fn call_tool(&self, mut message: Value, cancellation: &Cancellation) {
+        fill_in_project(&mut message, &self.place.project);
+        // What is amiss with a request is the server's to say.
+        let Some((request, tool_request, round)) = self.read_call(&message) else {
+            return self.relay(&message, cancellation);
+        };
+        let request_id = request.id.clone();
+        let served = self.agent_for(&message).and_then(|agent| {
+            let (id, progressed_at) = (secret::random_id()?, Instant::now());
+            let mut call = ToolCall {
+                agent: &agent,
+                id,
+                request,
+                cancellation,
+                round,
+                progress: 0,
+                progressed_at,
+            };
+            let served = call.serve(&tool_request, self.wait_seconds);
+            agent.update(|courier| courier.cancel_call(&call.id));
+            served
+        });
+        match served {
+            Ok(true) => {}
+            Ok(false) => self.relay(&message, cancellation),
+            Err(_) if cancellation.is_cancelled() => {}
+            Err(error) => output::failure(&request_id, &self.target.explain(error)),
+        }
+    }
+
+    fn read_call(&self, message: &Value) -> Option<(Request, ToolRequest, u32)> {
+        let header = |pointer| text_at(message, pointer).map(str::to_owned);
+        let headers = mcp::Headers {
+            protocol_version: header(super::relay::VERSION_IN_META),
+            method: header("/method"),
+            name: header("/params/name"),
+        };
+        let Body::Single(Message::Request(mut request)) =
+            mcp::parse(message.to_string().as_bytes(), &headers)
+        else {
+            return None;
+        };
+        let tool = Tool::named(headers.name.as_deref()?)?;
+        let (tool, arguments, round) = match header("/params/requestState") {
+            None => (tool, request.params.remove("arguments").unwrap_or_default(), 0),
+            Some(state) => {
+                let Continuation { ask_ids, round } = serde_json::from_str(&state).ok()?;
+                (Tool::WaitForReply, json!({ "askIds": ask_ids }), round)
+            }
+        };
+        let (client, has_progress_token) =
+            (locked(&self.client).clone(), request.progress_token.is_some());
+        Some((
+            request,
+            ToolRequest { tool: tool.to_string(), arguments, client, has_progress_token },
+            round,
+        ))
+    }
+}
+
+impl ToolCall<'_> {
+    /// False if the server is too old to serve it.
+    fn serve(&mut self, request: &ToolRequest, wait_seconds: Option<u32>) -> Result<bool> {
+        let (agent, began) = (self.agent, Instant::now());
+        agent.update(|courier| {
+            courier.report.branch = agent.place.branch();
+            courier.begin_call(&self.id);
+        });
+        let Moved::Made(wait) = self.make_move(request, wait_seconds)? else { return Ok(false) };
+        let mut may_continue = false;
+        if let Some(wait) = wait {
+            let has_outcome = self.wait(began + Duration::from_millis(wait.wait_ms.into()), &wait);
+            may_continue = !has_outcome
+                && wait.is_guessed
+                && self.request.modern
+                && self.round < CONTINUATION_ROUNDS_MAX;
+        }
+        let images = agent.courier().images_for(&self.id);
+        let images = inline_images(agent, &images);
+        // Under the lock, so that the client's next call cannot begin before this one is acknowledged.
+        agent.update(|courier| {
+            courier.finish_call(&self.id, |outcome| {
+                !self.cancellation.is_cancelled()
+                    && output::write(&self.response(outcome, images, may_continue))
+            });
+        });
+        Ok(true)
+    }
+
+    fn make_move(&mut self, request: &ToolRequest, wait_seconds: Option<u32>) -> Result<Moved> {
+        let target = &self.agent.target;
+        match self.attempt(&target.api()?, request, wait_seconds) {
+            // A wrong address is reported at once. A server that has answered before will be back.
+            Err(error)
+                if is_transient_failure(&error)
+                    && (target.remote.is_none() || has_been_answered()) =>
+            {
+                target.retry_until_answered(None, |api| self.attempt(api, request, wait_seconds))
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn attempt(
+        &mut self,
+        api: &Api,
+        request: &ToolRequest,
+        wait_seconds: Option<u32>,
+    ) -> Result<Moved> {
+        let agent = self.agent;
+        let call = agent
+            .courier()
+            .request(&self.id, request)
+            .filter(|_| !self.cancellation.is_cancelled());
+        let Some(call) = call else { return Ok(Moved::Made(None)) };
+        if self.progressed_at.elapsed() >= KEEP_ALIVE {
+            self.report_progress();
+        }
+        let answer = match agent.post::<BridgeCallReply>(
+            &api.with_wait_seconds(wait_seconds),
+            "/agent/calls",
+            &call,
+        ) {
+            Ok(reply) => Ok(reply),
+            Err(error) if is_refusal(&error, Code::AgentEnded) && !agent.has_ended() => {
+                agent.begin_new_run()?;
+                return self.attempt(api, request, wait_seconds);
+            }
+            Err(error) if refusal_status(&error) == Some(404) && lacks_agents(agent, api) => {
+                return Ok(Moved::ServerHasNoAgents);
+            }
+            Err(error)
+                if is_transient_failure(&error) || matches!(refusal_status(&error), Some(401)) =>
+            {
+                return Err(error);
+            }
+            Err(error) => Err(as_problem(&error).ok_or(error)?),
+        };
+        let wait = answer.as_ref().ok().and_then(|reply| reply.wait.clone());
+        agent.update(|courier| courier.call_answered(&call, answer));
+        Ok(Moved::Made(wait))
+    }
+
+    /// False if its time ran out.
+    fn wait(&mut self, deadline: Instant, wait: &CallWait) -> bool {
+        let keep_alive = Duration::from_millis(wait.keep_alive_ms.into());
+        while let Some(left) = deadline.checked_duration_since(Instant::now()) {
+            self.report_progress();
+            let is_over = |courier: &loopback_courier::Courier| {
+                courier.has_outcome(&self.id) || self.cancellation.is_cancelled()
+            };
+            if self.agent.wait_until(left.min(keep_alive), is_over) {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn report_progress(&mut self) {
+        if let Some(token) = &self.request.progress_token {
+            let params = json!({ "progressToken": token, "progress": self.progress, "message": mcp::WAITING_MESSAGE });
+            output::write(
+                &json!({ "jsonrpc": "2.0", "method": "notifications/progress", "params": params }),
+            );
+        }
+        (self.progress, self.progressed_at) = (self.progress + 1, Instant::now());
+    }
+
+    fn response(
+        &self,
+        outcome: Result<ToolOutput, Problem>,
+        images: Vec<Value>,
+        may_continue: bool,
+    ) -> Value {
+        let text = |text: String| json!({ "type": "text", "text": text });
+        let (result_type, mut result) = match outcome {
+            Err(problem) => {
+                ("complete", json!({ "content": [text(problem.to_string())], "isError": true }))
+            }
+            Ok(output)
+                if may_continue
+                    && output.result.is_none()
+                    && !output.structured.contains_key("messages") =>
+            {
+                let ids = output
+                    .structured
+                    .get("remaining")
+                    .cloned()
+                    .unwrap_or_else(|| json!([output.structured.get("askId")]));
+                let state = json!({ "askIds": ids, "round": self.round + 1 });
+                ("input_required", json!({ "requestState": state.to_string() }))
+            }
+            Ok(output) => {
+                let content: Vec<_> = [text(output.text)].into_iter().chain(images).collect();
+                ("complete", json!({ "content": content, "structuredContent": output.structured }))
+            }
+        };
+        if let Some(fields) = result.as_object_mut().filter(|_| self.request.modern) {
+            let server = json!({ "io.modelcontextprotocol/serverInfo": { "name": "loopback", "version": VERSION } });
+            fields.extend([("resultType".into(), result_type.into()), ("_meta".into(), server)]);
+        }
+        json!({ "jsonrpc": "2.0", "id": self.request.id, "result": result })
+    }
+}
+
+/// An unknown ask is a 404 too, but a sync never is.
+fn lacks_agents(agent: &Agent, api: &Api) -> bool {
+    let sync = agent.courier().sync();
+    agent.poll(api, &sync).is_err_and(|error| refusal_status(&error) == Some(404))
+}
+
+/// As many as fit. The text has each one's address, so a result still goes out if their bytes cannot.
+fn inline_images(agent: &Agent, images: &[StoredImage]) -> Vec<Value> {
+    let fetch = |image: &StoredImage| -> Result<Value> {
+        let api = agent.target.running_api()?.with_short_timeout();
+        let mut response =
+            api.send(api.route(Method::GET, &format!("/files/{}", encoded(&image.id))), ())?;
+        let bytes = response.body_mut().with_config().limit(IMAGE_BYTES_MAX + 1).read_to_vec()?;
+        Ok(
+            json!({ "type": "image", "mimeType": image.content_type, "data": BASE64_STANDARD.encode(bytes) }),
+        )
+    };
+    let mut room = INLINE_IMAGE_BYTES_MAX;
+    let fitting = images.iter().filter(|image| {
+        room.checked_sub(image.size.div_ceil(3) * 4).map(|rest| room = rest).is_some()
+    });
+    fitting
+        .filter_map(|image| {
+            fetch(image).map_err(|error| terminal::note(format_args!("{error:#}"))).ok()
+        })
+        .collect()
+}
+
+fn fill_in_project(message: &mut Value, project: &str) {
+    let opens = text_at(message, "/params/name").and_then(Tool::named).is_some_and(Tool::opens_ask);
+    let Some(arguments) = message.pointer_mut("/params/arguments").filter(|_| opens) else {
+        return;
+    };
+    if let Some(decoded) = arguments.as_str().and_then(|json| serde_json::from_str(json).ok()) {
+        *arguments = decoded;
+    }
+    let Some(fields) = arguments.as_object_mut() else { return };
+    let is_project = |key: &String| key.trim().eq_ignore_ascii_case("project");
+    fields.retain(|key, value| {
+        !is_project(key)
+            || !value.is_null() && value.as_str().is_none_or(|text| !text.trim().is_empty())
+    });
+    if !fields.keys().any(is_project) {
+        fields.insert("project".into(), project.into());
+    }
+}

@@ -1,0 +1,90 @@
+//! A bridge's move. It is answered at once: with a result, or with what to wait for.
+
+use loopback_domain::{AskResult, CallPosition, wording::Report};
+use loopback_protocol::{Acknowledgements, AgentReport, MessageDelivery, Problem};
+use serde::{Deserialize, Serialize};
+
+use super::acknowledging;
+use crate::{
+    Caller, Result,
+    agent::{
+        moves::{self, AfterMove, Move},
+        results,
+    },
+    random::is_id,
+    roster::{
+        messages,
+        reports::{self, Contact},
+    },
+    transaction::Transaction,
+    wait::{Action, AwaitedAsks},
+};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BridgedCall {
+    pub id: String,
+    pub sequence: u64,
+    pub agent: AgentReport,
+    pub acknowledgements: Acknowledgements,
+    /// Absent for a tool that the Worker has served by itself.
+    pub action: Option<Action>,
+    /// What the addresses of images start with.
+    pub origin: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BridgedCallOutcome {
+    pub space: String,
+    pub moved: Option<Moved>,
+    pub messages: Vec<MessageDelivery>,
+    pub is_acknowledged: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Moved {
+    pub opened_ask: bool,
+    pub awaited: AwaitedAsks,
+    pub report: Report,
+    /// Absent if the report is `pending`.
+    pub result: Option<AskResult>,
+}
+
+pub fn make(
+    tx: &mut Transaction,
+    caller: &Caller,
+    call: Box<BridgedCall>,
+) -> Result<BridgedCallOutcome> {
+    if !is_id(&call.id) {
+        return Err(Problem::invalid("callId", "must be a UUID"));
+    }
+    let mut record = reports::take(tx, caller, &call.agent, Contact::Call)?;
+    let is_acknowledged = !tx.db.is_read_only();
+    // First, or a repeat of a call whose result was just written would be taken for a resend.
+    if is_acknowledged {
+        acknowledging::take(tx, &mut record, &call.agent.run, &call.acknowledgements)?;
+    }
+    let position = CallPosition { run: record.run.clone(), calls_begun: call.sequence };
+    let mover = Move { id: &call.id, caller, insist: true, position: Some(position) };
+    let moved = call.action.map(|action| make_move(tx, &mover, action)).transpose()?;
+    let messages = messages::hand_over(tx, &record, &call.origin)?;
+    Ok(BridgedCallOutcome { space: tx.state.name.clone(), moved, messages, is_acknowledged })
+}
+
+pub(super) fn make_move(tx: &mut Transaction, mover: &Move, action: Action) -> Result<Moved> {
+    let opens = matches!(action, Action::Open { .. });
+    let (awaited, asks) = match moves::make(tx, mover, action)? {
+        AfterMove::Opened(ask) => {
+            let (awaited, report) = (AwaitedAsks::for_new(&ask.head.id), Report::pending(&ask));
+            return Ok(Moved { opened_ask: opens, awaited, report, result: None });
+        }
+        AfterMove::Awaiting(awaited, asks) => (awaited, asks),
+        AfterMove::Busy => return Err(Problem::defect("a call that insists was held up")),
+    };
+    let (report, result) = match results::find(&awaited, &asks) {
+        Some((ask, result)) => {
+            (results::hand_over(tx, mover, ask, result, &awaited)?, Some(result))
+        }
+        None => (results::pending(tx, mover.caller, &asks, &awaited)?, None),
+    };
+    Ok(Moved { opened_ask: false, awaited, report, result })
+}

@@ -1,0 +1,297 @@
+//! An agent's one socket. It remembers its bridge's latest sync, and nothing else.
+
+use std::{collections::BTreeSet, rc::Rc};
+
+use loopback_domain::{AgentRecord, AskRecord, AskResult, wording::Report};
+use loopback_notify::Site;
+use loopback_protocol::{
+    Acknowledgements, BridgeFrame, BridgeSync, Problem, Timestamp, limits::BRIDGE_FRAME_BYTES_MAX,
+};
+use serde::{Deserialize, Serialize};
+
+use super::{output_at, sync};
+use crate::{
+    Authorization, Caller, Result, Socket, SocketAdmission, Space, access,
+    agent::{results, waiters},
+    roster::{presence, reports::Contact},
+    sockets::{self, ALL_BRIDGES, Attachment, CREDENTIAL_ENDED, NORMAL, RECONNECT, attachment_of},
+    to_json,
+    transaction::Transaction,
+    wait::AwaitedAsks,
+};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BridgeSocketRequest {
+    pub authorization: Authorization,
+    pub site: Site,
+    /// An attempt has met a full disk.
+    pub read_only: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BridgeLink {
+    pub caller: Caller,
+    site: Site,
+    pub waits: Vec<CallInWait>,
+    takes_messages: bool,
+    heard_at: Timestamp,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CallInWait {
+    pub call_id: String,
+    pub awaited: AwaitedAsks,
+}
+
+impl BridgeLink {
+    pub fn awaited_ids(&self) -> impl Iterator<Item = &str> {
+        self.waits.iter().flat_map(|wait| wait.awaited.ids())
+    }
+}
+
+impl Space {
+    pub fn admit_bridge_socket(
+        &self,
+        now: Timestamp,
+        request: BridgeSocketRequest,
+    ) -> Result<SocketAdmission> {
+        self.operate_or_read(now, request.read_only, |tx| {
+            // Its frames could not be answered, and a bridge that polls still gets saved answers.
+            if !tx.db.does_housekeeping() {
+                return Err(Problem::storage_full());
+            }
+            let caller = access::admit(tx, request.authorization)?;
+            let id = caller
+                .agent_id
+                .clone()
+                .ok_or_else(|| Problem::defect("a bridge without an agent"))?;
+            let is_theirs = |link: &BridgeLink| link.caller.actor.id == caller.actor.id;
+            for (socket, link) in with_tag(tx, &tag_of(&id)).filter(|(_, link)| is_theirs(link)) {
+                end(tx, socket, &link, NORMAL, "Replaced by a newer connection");
+            }
+            let link = BridgeLink {
+                caller,
+                site: request.site,
+                waits: Vec::new(),
+                takes_messages: false,
+                heard_at: now,
+            };
+            let tags = vec![ALL_BRIDGES.into(), tag_of(&id)];
+            Ok(SocketAdmission {
+                tags,
+                replaced: None,
+                attachment: Attachment::Bridge(link),
+                frames: Vec::new(),
+            })
+        })
+    }
+}
+
+pub fn handle_frame(
+    space: &Space,
+    now: Timestamp,
+    socket: &Rc<dyn Socket>,
+    link: BridgeLink,
+    text: &str,
+) {
+    let unreadable = || Problem::invalid("frame", "is not a sync, or is too long");
+    let sync =
+        (text.len() <= BRIDGE_FRAME_BYTES_MAX).then(|| serde_json::from_str(text).ok()).flatten();
+    let handled = sync
+        .ok_or_else(unreadable)
+        .and_then(|sync| space.operate(now, |tx| take_sync(tx, socket, &link, sync)));
+    if let Err(mut problem) = handled {
+        if problem.code == loopback_protocol::Code::Defect {
+            space.platform.log(
+                "bridge.sync_failed",
+                &std::mem::replace(&mut problem.message, "Loopback failed.".into()),
+            );
+        }
+        socket.send(&to_json(&BridgeFrame::Refused { call_id: None, problem }).unwrap_or_default());
+        sockets::close(socket.as_ref(), RECONNECT, "");
+        handle_close(space, now, &link);
+    }
+}
+
+fn take_sync(
+    tx: &mut Transaction,
+    socket: &Rc<dyn Socket>,
+    link: &BridgeLink,
+    sync: BridgeSync,
+) -> Result<()> {
+    if link.caller.has_expired(tx.now) {
+        return Err(Problem::unauthorized("The credential has expired."));
+    }
+    let (takes_messages, is_last) =
+        (sync.takes_messages, sync.agent.state == loopback_protocol::AgentState::Gone);
+    let (frames, waits) = sync::answer(tx, &link.caller, sync, &link.site, Contact::Socket)?;
+    let next = BridgeLink { waits, takes_messages, heard_at: tx.now, ..link.clone() };
+    let (before, after): (BTreeSet<_>, BTreeSet<_>) =
+        (link.awaited_ids().collect(), next.awaited_ids().collect());
+    waiters::note_detached(tx, before.difference(&after).copied());
+    for id in after.difference(&before) {
+        let Some(mut ask) = tx.db.asks().by_id(id)? else { continue };
+        let was_waited_on = waiters::is_waited_on(tx, &ask);
+        if ask.head.agent_id != link.caller.agent_id
+            && !std::mem::replace(&mut ask.has_guests, true)
+        {
+            tx.db.asks().mark_has_guests(ask.number)?;
+        }
+        waiters::note_possible_flip(tx, &ask, was_waited_on);
+    }
+    if !is_last {
+        let (socket, attachment) = (Rc::clone(socket), to_json(&Attachment::Bridge(next))?);
+        tx.after_commit(move || socket.attach(&attachment));
+    }
+    send(tx, socket, &frames)
+}
+
+pub fn handle_close(space: &Space, now: Timestamp, link: &BridgeLink) {
+    let noted = space.operate(now, |tx| {
+        waiters::note_detached(tx, link.awaited_ids());
+        let id = link.caller.agent_id.as_deref().filter(|_| tx.db.does_housekeeping());
+        id.map_or(Ok(()), |id| presence::note_closed_socket(tx, id))
+    });
+    if let Err(problem) = noted {
+        space.platform.log("bridge.detach_failed", &problem.message);
+    }
+}
+
+/// Hands a new result to every bridged call that waits for it. True if there was one.
+pub fn serve(
+    tx: &mut Transaction,
+    ask: &AskRecord,
+    result: AskResult,
+    report: &Report,
+) -> Result<bool> {
+    let mut served = false;
+    for (socket, link) in waiting_on(tx, ask) {
+        if link.caller.has_expired(tx.now) {
+            end(tx, socket, &link, CREDENTIAL_ENDED, "The credential expired");
+            continue;
+        }
+        for CallInWait { call_id, awaited } in
+            link.waits.iter().filter(|wait| wait.awaited.includes(&ask.head.id))
+        {
+            // Two of its asks may expire in one transaction, and it takes only one result.
+            if awaited.asks.len() > 1 && !tx.served_calls.insert(call_id.clone()) {
+                continue;
+            }
+            waiters::note_detached(tx, awaited.ids().filter(|id| *id != ask.head.id));
+            let report = results::addressed(tx, &link.caller, ask, awaited, report.clone())?;
+            let output = output_at(&link.site, report, result)?;
+            send(tx, &socket, &[BridgeFrame::Result { call_id: call_id.clone(), output }])?;
+            let (socket, call_id) = (Rc::clone(&socket), call_id.clone());
+            tx.after_commit(move || forget_wait(socket.as_ref(), &call_id));
+            served = true;
+        }
+    }
+    Ok(served)
+}
+
+/// The sockets with a call that waits on this ask.
+pub fn waiting_on(tx: &Transaction, ask: &AskRecord) -> Vec<(Rc<dyn Socket>, BridgeLink)> {
+    let tag = if ask.has_guests {
+        Some(ALL_BRIDGES.into())
+    } else {
+        ask.head.agent_id.as_deref().map(tag_of)
+    };
+    let links = tag.into_iter().flat_map(|tag| with_tag(tx, &tag));
+    links.filter(|(_, link)| link.awaited_ids().any(|id| id == ask.head.id)).collect()
+}
+
+/// Tells an agent's bridge that its messages, its uncollected answers or its person's absence changed.
+pub fn send_news(tx: &mut Transaction, record: &AgentRecord) -> Result<()> {
+    for (socket, link) in with_tag(tx, &tag_of(&record.agent.id)) {
+        if link.caller.has_expired(tx.now) {
+            end(tx, socket, &link, CREDENTIAL_ENDED, "The credential expired");
+        } else if link.caller.actor.id == record.agent.person.id {
+            let frames = sync::news(
+                tx,
+                record,
+                link.takes_messages,
+                &link.site,
+                Acknowledgements::default(),
+            )?;
+            send(tx, &socket, &frames)?;
+        }
+    }
+    Ok(())
+}
+
+pub fn send_news_by_id(tx: &mut Transaction, agent_id: &str) -> Result<()> {
+    tx.db.agents().by_id(agent_id)?.map_or(Ok(()), |record| send_news(tx, &record))
+}
+
+pub fn send_news_to_agents_of(tx: &mut Transaction, actor_id: &str) -> Result<()> {
+    let theirs = all(tx).filter(|(_, link)| link.caller.actor.id == actor_id);
+    theirs.filter_map(|(_, link)| link.caller.agent_id).try_for_each(|id| send_news_by_id(tx, &id))
+}
+
+/// When its latest frame or ping came, if it has a socket.
+pub fn last_heard_at(tx: &Transaction, agent_id: &str) -> Option<Timestamp> {
+    let tag = tag_of(agent_id);
+    let frame_at = with_tag(tx, &tag).map(|(_, link)| link.heard_at).max()?;
+    Some(tx.platform.last_ping(&tag).map_or(frame_at, |at| at.max(frame_at)))
+}
+
+pub fn close(tx: &mut Transaction, agent_id: &str, reason: &'static str) {
+    for (socket, link) in with_tag(tx, &tag_of(agent_id)) {
+        end(tx, socket, &link, NORMAL, reason);
+    }
+}
+
+/// Once committed, closes the sockets of the callers that `which` picks.
+pub fn close_where(
+    tx: &mut Transaction,
+    code: u16,
+    reason: &'static str,
+    which: impl Fn(&Caller) -> bool,
+) {
+    for (socket, link) in all(tx).filter(|(_, link)| which(&link.caller)) {
+        end(tx, socket, &link, code, reason);
+    }
+}
+
+pub fn all(tx: &Transaction) -> impl Iterator<Item = (Rc<dyn Socket>, BridgeLink)> + use<> {
+    with_tag(tx, ALL_BRIDGES)
+}
+
+fn end(
+    tx: &mut Transaction,
+    socket: Rc<dyn Socket>,
+    link: &BridgeLink,
+    code: u16,
+    reason: &'static str,
+) {
+    waiters::note_detached(tx, link.awaited_ids());
+    tx.after_commit(move || sockets::close(socket.as_ref(), code, reason));
+}
+
+fn send(tx: &mut Transaction, socket: &Rc<dyn Socket>, frames: &[BridgeFrame]) -> Result<()> {
+    let (socket, frames) =
+        (Rc::clone(socket), frames.iter().map(to_json).collect::<Result<Vec<_>>>()?);
+    tx.after_commit(move || frames.iter().for_each(|frame| socket.send(frame)));
+    Ok(())
+}
+
+fn forget_wait(socket: &dyn Socket, call_id: &str) {
+    if let Attachment::Bridge(mut link) = attachment_of(socket) {
+        link.waits.retain(|wait| wait.call_id != call_id);
+        socket.attach(&to_json(&Attachment::Bridge(link)).unwrap_or_default());
+    }
+}
+
+fn tag_of(agent_id: &str) -> String {
+    format!("agent {agent_id}")
+}
+
+fn with_tag(
+    tx: &Transaction,
+    tag: &str,
+) -> impl Iterator<Item = (Rc<dyn Socket>, BridgeLink)> + use<> {
+    tx.platform.sockets(tag).into_iter().filter_map(|socket| match attachment_of(socket.as_ref()) {
+        Attachment::Bridge(link) => Some((socket, link)),
+        _ => None,
+    })
+}

@@ -1,0 +1,39 @@
+//! A person's word that they are not at their desk.
+
+use loopback_domain::is_blank;
+use loopback_protocol::{Away, AwayStatus, FrameV2, Problem, limits::AWAY_MS_MAX};
+
+use crate::{Caller, Result, bridge::link, sockets, to_json, transaction::Transaction};
+
+pub fn read(tx: &Transaction, caller: &Caller) -> Result<AwayStatus> {
+    Ok(AwayStatus { away: tx.db.away().of(&caller.actor.id, tx.now)? })
+}
+
+pub fn set(tx: &mut Transaction, caller: &Caller, mut away: Away) -> Result<AwayStatus> {
+    if !(1..=AWAY_MS_MAX).contains(&away.until.since(tx.now)) {
+        return Err(Problem::invalid(
+            "until",
+            format!("must be within a year after now, which is {}", tx.now),
+        ));
+    }
+    away.note.take_if(|note| is_blank(note));
+    tx.db.away().save(&caller.actor.id, &away)?;
+    announce(tx, &caller.actor.id, Some(away.clone()))?;
+    Ok(AwayStatus { away: Some(away) })
+}
+
+pub fn end(tx: &mut Transaction, caller: &Caller) -> Result<()> {
+    tx.db.away().delete(&caller.actor.id)?;
+    announce(tx, &caller.actor.id, None)
+}
+
+fn announce(tx: &mut Transaction, actor_id: &str, away: Option<Away>) -> Result<()> {
+    let frame = to_json(&FrameV2::AwayChanged { away })?;
+    for (socket, tab) in sockets::subscribers(tx) {
+        if tab.version > 1 && tab.caller.actor.id == actor_id && !tab.caller.has_expired(tx.now) {
+            let frame = frame.clone();
+            tx.after_commit(move || socket.send(&frame));
+        }
+    }
+    link::send_news_to_agents_of(tx, actor_id)
+}

@@ -1,0 +1,140 @@
+//! A bridge's routes. None of them waits: results come from the space, on the agent's socket.
+
+use std::rc::Rc;
+
+use loopback_protocol::{
+    BridgeCall, BridgeCallReply, CallWait, Code, Problem, Tool, ToolOutput, input, mcp::Client,
+};
+use loopback_space::{
+    BridgeSocketRequest, BridgedCall, Moved,
+    commands::{MakeBridgedCall, SyncBridge},
+    from_json, output_of, to_json,
+    wait::Action,
+};
+use serde::de::DeserializeOwned;
+
+use super::events::require_upgrade;
+use crate::{
+    Outcome, Result,
+    gated_request::GatedRequest,
+    http::Outgoing,
+    space_wire::SocketRequest,
+    tools::{self, ToolCall},
+};
+
+pub async fn call(gated: &Rc<GatedRequest>) -> Result<Outgoing> {
+    let call: BridgeCall = read_body(gated).await?;
+    let unknown =
+        || Problem::invalid("tool", format!("is \"{:.80}\", which is no tool", call.tool));
+    let tool = Tool::named(&call.tool).ok_or_else(unknown)?;
+    gated.route.set(tool.route());
+    tools::check_need(gated, tool).await?;
+    let client = call.client.and_then(Client::tidied);
+    let known_seconds =
+        client.as_ref().and_then(|client| client.budget_seconds(call.has_progress_token));
+    let mut bridged = BridgedCall {
+        id: input::clean_id(&call.call_id),
+        sequence: call.sequence,
+        agent: call.agent,
+        acknowledgements: call.acknowledgements,
+        action: None,
+        origin: gated.context.origin().into(),
+    };
+    match ToolCall::decode(tool, call.arguments)? {
+        ToolCall::Wait(mut action, wait_seconds) => {
+            if let Action::Open { client: opener, .. } = &mut action {
+                *opener = client;
+            }
+            bridged.action = Some(action);
+            let budgets = gated.context.budgets();
+            let budget_ms =
+                known_seconds.map_or(budgets.unknown_client_wait_ms, |seconds| seconds * 1000);
+            let length = tools::wait_length(gated, wait_seconds, budget_ms)?;
+            let wait = CallWait {
+                awaited: String::new(),
+                wait_ms: length.ms,
+                keep_alive_ms: budgets.keep_alive_ms,
+                is_guessed: length.is_default && known_seconds.is_none(),
+            };
+            Outgoing::json(200, &make_move(gated, bridged, wait).await?)
+        }
+        ToolCall::Immediate(immediate) => {
+            let output = immediate.run(gated).await?;
+            let outcome = gated
+                .send_unmetered(&MakeBridgedCall { call: Box::new(bridged) })
+                .await?
+                .read()
+                .await?;
+            let (structured, text, images) =
+                (from_json(output.structured.get())?, output.text, output.images);
+            let reply = BridgeCallReply {
+                output: ToolOutput { structured, text, images, result: None },
+                wait: None,
+                messages: outcome.messages,
+                is_acknowledged: outcome.is_acknowledged,
+            };
+            Outgoing::json(200, &reply)
+        }
+    }
+}
+
+async fn make_move(
+    gated: &GatedRequest,
+    call: BridgedCall,
+    wait: CallWait,
+) -> Result<BridgeCallReply> {
+    gated.meter_before().await?;
+    let command = MakeBridgedCall { call: Box::new(call) };
+    let outcome = async { gated.send_unmetered(&command).await?.read().await }.await;
+    let opened_ask = outcome
+        .as_ref()
+        .map(|outcome| outcome.moved.as_ref().is_some_and(|moved| moved.opened_ask));
+    gated
+        .meter_after(opened_ask.map(|opened| if opened { Outcome::Opened } else { Outcome::Done }))
+        .await;
+
+    let outcome = outcome?;
+    let Moved { awaited, report, result, .. } =
+        outcome.moved.ok_or_else(|| Problem::defect("no move was made"))?;
+    let url = gated.context.inbox_url(&outcome.space, Some(&report.ask_id));
+    let wait = CallWait { awaited: to_json(&awaited)?, ..wait };
+    Ok(BridgeCallReply {
+        output: output_of(report, result, url, gated.context.origin())?,
+        wait: (result.is_none() && wait.wait_ms > 0).then_some(wait),
+        messages: outcome.messages,
+        is_acknowledged: outcome.is_acknowledged,
+    })
+}
+
+pub async fn sync(gated: &GatedRequest) -> Result<Outgoing> {
+    let sync = read_body(gated).await?;
+    Ok(gated.send(&SyncBridge { sync, site: gated.site().await? }).await?.pass_on())
+}
+
+pub async fn socket(gated: &GatedRequest) -> Result<Outgoing> {
+    require_upgrade(&gated.context, "POST to /agent/sync")?;
+    require_key(gated)?;
+    let (authorization, site) = (gated.authorization.clone(), gated.site().await?);
+    gated.meter_before().await?;
+    let request =
+        SocketRequest::Bridge(BridgeSocketRequest { authorization, site, read_only: false });
+    let socket = gated.space.open_socket(request).await.map_err(Problem::from);
+    gated.meter_after(socket.as_ref().map(|_| Outcome::Done)).await;
+    socket.map(Outgoing::upgrade)
+}
+
+/// A bridge may be of a later release, so a field that is unknown here is no fault.
+async fn read_body<T: DeserializeOwned>(gated: &GatedRequest) -> Result<T> {
+    require_key(gated)?;
+    serde_json::from_value(input::parse(&gated.context.request.bytes().await?)?).map_err(|error| {
+        Problem::new(
+            Code::RequestInvalid,
+            format!("The body does not fit: {:.200}.", error.to_string()),
+        )
+    })
+}
+
+fn require_key(gated: &GatedRequest) -> Result<()> {
+    let missing = || Problem::invalid("Loopback-Agent-Key", "is required");
+    gated.authorization.agent_id.as_ref().map(drop).ok_or_else(missing)
+}
