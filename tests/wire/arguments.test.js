@@ -29,6 +29,7 @@ for (const [door, open] of Object.entries(doors)) {
     const input = question({ multiple: true });
     const mangled = { options: '["Red", "Blue"]', multiple: "True", key: null, waitSeconds: -5 };
     assert.equal(await open({ ...input, ...mangled }), await open(input));
+    assert.equal(await open({ ...input, options: "['Red', 'Blue']", toolCallId: "call_1" }), await open(input));
   });
 
   test(`through a ${door}, text is stored as it was sent, and a recommendation chooses nothing`, async () => {

@@ -1,7 +1,9 @@
 //! The one way in for what clients send: parsed, put right where its meaning is clear, checked
 //! against the type's schema, and refused by field name otherwise.
 
+mod injected;
 mod normalise;
+mod python_literal;
 pub(crate) mod schema;
 
 use schemars::{JsonSchema, Schema};

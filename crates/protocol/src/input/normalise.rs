@@ -4,17 +4,21 @@ use std::fmt::{self, Display};
 
 use serde_json::{Map, Value};
 
-use super::{ROLE, clean_id, schema::tag_of};
+use super::{
+    ROLE, clean_id,
+    injected::remove_injected,
+    python_literal::{self, Reading},
+    schema::tag_of,
+};
 use crate::{Problem, Timestamp};
 
-/// Keys that a client adds to every tool's arguments by itself.
-const INJECTED_KEYS: &[&str] = &["wait_for_previous"];
+const ONE_STRING: &str = r#", because it is one string; send a JSON list, such as ["A", "B"]"#;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strictness {
     /// For bodies that programs write: only null for absent, and the spelling of names and ids.
     Typed,
-    /// For what models write: also JSON inside strings, quoted numbers, one value for a list,
+    /// For what models write: also JSON or Python inside strings, quoted numbers, one value for a list,
     /// bare strings for objects, and empty values for absent ones.
     Forgiving,
 }
@@ -123,9 +127,11 @@ impl Walk {
     }
 
     fn array(&self, schema: &Value, value: &mut Value, path: &Path) -> Result<(), Problem> {
+        let mut is_one_string = false;
         if self.forgiving {
-            unquote(value, '[', path)?;
+            unquote(value, &['[', '('], path)?;
             if !value.is_array() && !value.is_null() {
+                is_one_string = value.is_string();
                 *value = Value::Array(vec![value.take()]);
             }
         }
@@ -133,7 +139,8 @@ impl Walk {
         let count = items.len();
         if let Some(min) = bound(schema, "minItems").filter(|&min| count < min) {
             let items = if count == 1 { "item" } else { "items" };
-            return path.refuse(format!("has {count} {items} and needs at least {min}"));
+            let cause = if is_one_string { ONE_STRING } else { "" };
+            return path.refuse(format!("has {count} {items} and needs at least {min}{cause}"));
         }
         if let Some(max) = bound(schema, "maxItems").filter(|&max| count > max) {
             return path.refuse(format!("has {count} items and may have at most {max}"));
@@ -146,7 +153,7 @@ impl Walk {
     fn object(&self, schema: &Value, value: &mut Value, path: &Path) -> Result<(), Problem> {
         let branches = schema.get("oneOf").and_then(Value::as_array);
         if self.forgiving {
-            unquote(value, '{', path)?;
+            unquote(value, &['{'], path)?;
             if !matches!(path, Path::Root) {
                 wrap_bare(branches.and_then(|all| all.first()).unwrap_or(schema), value);
             }
@@ -159,11 +166,14 @@ impl Walk {
         let none = Map::new();
         let properties = schema.get("properties").and_then(Value::as_object).unwrap_or(&none);
 
+        if self.forgiving && matches!(path, Path::Root) {
+            remove_injected(fields, properties);
+        }
         fields.retain(|key, field| match properties.get(key) {
             Some(_) if required(schema).any(|name| name == key) => !field.is_null(),
             Some(property) if self.forgiving => !is_absent(property, field),
             Some(_) => !field.is_null(),
-            None => !(self.forgiving && INJECTED_KEYS.contains(&key.as_str())),
+            None => true,
         });
         if let Some(unknown) = fields.keys().find(|key| !properties.contains_key(*key)) {
             let accepted = listed(properties.keys().map(String::as_str));
@@ -172,10 +182,17 @@ impl Walk {
         if let Some(missing) = required(schema).find(|key| !fields.contains_key(*key)) {
             return Path::Key(path, missing).refuse("is required");
         }
-        for (key, field) in fields {
+        for (key, field) in fields.iter_mut() {
             if let Some(property) = properties.get(key) {
                 self.value(property, field, &Path::Key(path, key))?;
             }
+        }
+        if self.forgiving {
+            // A list may turn out to be blank only once it is read, as `"['null']"` does.
+            fields.retain(|key, field| {
+                required(schema).any(|name| name == key)
+                    || !(field.is_array() && is_absent(&Value::Null, field))
+            });
         }
         Ok(())
     }
@@ -217,6 +234,10 @@ fn is_absent(schema: &Value, value: &Value) -> bool {
     match value {
         Value::Null => true,
         Value::String(text) if is_text => text.is_empty(),
+        // A name may well be this word.
+        Value::String(text) if matches!(text.trim(), "None" | "[None]") => {
+            keyword(schema, ROLE) != Some("name") && !schema.is_null()
+        }
         Value::String(text) => {
             let listed = text.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
             let blanks =
@@ -232,18 +253,33 @@ fn is_absent(schema: &Value, value: &Value) -> bool {
     }
 }
 
-/// Parses, once, a list or object that arrived inside a string.
-fn unquote(value: &mut Value, opener: char, path: &Path) -> Result<(), Problem> {
-    let Some(text) = value.as_str() else { return Ok(()) };
-    let Some(rest) = text.trim_start().strip_prefix(opener) else { return Ok(()) };
-    match serde_json::from_str(text) {
-        Ok(parsed) => *value = parsed,
-        Err(error) if rest.trim_start().starts_with(['{', '"']) => {
-            return path.refuse(format!("is a string of broken JSON ({error}); send plain JSON"));
+/// Parses, once, a list or object that arrived inside a string, as JSON or as Python prints it.
+fn unquote(value: &mut Value, openers: &[char], path: &Path) -> Result<(), Problem> {
+    let Some(text) = value.as_str().map(str::trim) else { return Ok(()) };
+    let Some(inside) = text.strip_prefix(openers).map(str::trim_start) else { return Ok(()) };
+    let json_error = match serde_json::from_str(text) {
+        Ok(parsed) => {
+            *value = parsed;
+            return Ok(());
+        }
+        Err(error) => error,
+    };
+    let is_python = inside.trim_start_matches(['{', ' ']).starts_with('\'');
+    *value = match python_literal::read(text) {
+        // Words in parentheses are a remark, unless they are clearly a tuple.
+        Reading::Literal(Value::Array(items)) if is_python && items.len() > 1 => items.into(),
+        _ if text.starts_with('(') => return Ok(()),
+        Reading::Literal(parsed) => parsed,
+        Reading::Broken(why) if is_python => {
+            return path.refuse(format!("is a string of broken Python ({why}); send plain JSON"));
+        }
+        _ if inside.starts_with(['{', '"']) => {
+            let why = format!("is a string of broken JSON ({json_error}); send plain JSON");
+            return path.refuse(why);
         }
         // Text that merely starts with a bracket, such as a Markdown link.
-        Err(_) => {}
-    }
+        _ => return Ok(()),
+    };
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use loopback_protocol::{
     AnswerBriefing, AskQuestion, Code, HistoryQuery, ListAsks, Problem, Reply, RequestReview,
-    SendBriefing, UploadRequest, WaitForReply,
+    SendBriefing, UploadRequest, UsePane, WaitForReply,
     input::{Strictness, decode, decode_query, parse},
 };
 use schemars::JsonSchema;
@@ -150,6 +150,97 @@ fn an_unknown_key_is_refused_with_the_known_ones_unless_a_client_injects_it() {
     assert_eq!(question(json!({ "wait_for_previous": true })), question(json!({})));
     refused(question(json!({ "choices": ["A", "B"] })), "`choices` is not a field");
     refused(question(json!({ "choices": ["A", "B"] })), "options");
+}
+
+#[test]
+fn what_a_client_adds_by_itself_is_ignored_however_it_spells_it() {
+    let workflow = json!({
+        "sessionId": "1bd1", "action": "sendMessage", "chatInput": "Ask me",
+        "tool": "ask_question", "toolCallId": "call_1",
+    });
+    for added in [
+        workflow.clone(),
+        json!({ "toolCallId": "call_1" }),
+        json!({ "tool_call_id": "call_1", "session_id": 7, "waitForPrevious": false }),
+        json!({ "_meta": { "progressToken": 1 }, "random_string": "x" }),
+    ] {
+        assert_eq!(question(added.clone()), Ok(question(json!({})).unwrap()), "{added}");
+        refused(question(with(added, json!({ "choices": ["A", "B"] }))), "`choices` is not");
+    }
+    let pane = forgiven::<UsePane>(with(workflow, json!({ "action": "list" })));
+    assert_eq!(pane.unwrap(), json!({ "action": "list" }));
+}
+
+#[test]
+fn a_key_that_only_looks_like_a_clients_is_refused() {
+    for key in ["action", "tool", "meta", "reason", "explanation", "_options"] {
+        refused(question(json!({ key: "Drop the table" })), &format!("`{key}` is not a field"));
+    }
+    refused(forgiven::<UsePane>(json!({ "action": "show", "sessionId": "tab" })), "session");
+    let nested = json!({ "options": ["Red", { "label": "Blue", "sessionId": "7" }] });
+    refused(question(nested), "`options[1].sessionId`");
+    let typed = json!({ "outcome": "approved", "toolCallId": "call_1" });
+    refused(decode::<Reply>(typed, Strictness::Typed), "`toolCallId`");
+}
+
+#[test]
+fn lists_and_objects_may_be_written_as_python_prints_them() {
+    let clean = json!([{ "label": "Red", "recommended": true }, { "label": "Blue" }]);
+    for options in [
+        json!("[{'label': 'Red', 'recommended': True, 'description': None}, 'Blue']"),
+        json!("[\n  {\"label\": \"Red\", \"recommended\": True,},\n  \"Blue\",\n]\r\n"),
+        json!("({'label': 'Red', 'recommended': true}, {'label': 'Blue'})"),
+        json!(["{'label': 'Red', 'recommended': True}", "Blue"]),
+    ] {
+        assert_eq!(question(json!({ "options": options })).unwrap()["options"], clean, "{options}");
+    }
+    let whole = "{'project': 'shop', 'question': 'Which?', 'waitSeconds': 1e1, 'options': 'None'}";
+    let clean = question(json!({ "waitSeconds": 10 })).unwrap();
+    assert_eq!(forgiven::<AskQuestion>(json!(whole)).unwrap(), clean);
+    let ids = forgiven::<WaitForReply>(json!({ "askIds": format!("['{ID}']") }));
+    assert_eq!(ids.unwrap()["askIds"], json!([ID]));
+}
+
+#[test]
+fn text_inside_a_python_literal_is_kept_exactly() {
+    for (printed, text) in [
+        (r#""It's True, [None],""#, "It's True, [None],"),
+        (r#"'It\'s "so"'"#, "It's \"so\""),
+        (r"'C:\\new\n\t\x1b\u200b\U0001f680 é日'", "C:\\new\n\t\u{1b}\u{200b}🚀 é日"),
+    ] {
+        let blocks = content(json!(format!("[{printed}]"))).unwrap();
+        assert_eq!(blocks, json!([{ "type": "markdown", "text": text }]));
+    }
+    for words in ["['a'] is a list", "('quoted')", "(1, 2)", "('a', 'b') is a pair", "(it's so)"] {
+        assert_eq!(content(json!(words)).unwrap(), json!([{ "type": "markdown", "text": words }]));
+    }
+    let named = question(json!({ "agent": "None", "context": "None" })).unwrap();
+    assert_eq!((&named["agent"], &named["context"]), (&json!("None"), &json!("None")));
+}
+
+#[test]
+fn a_list_that_cannot_be_read_is_refused_with_the_true_reason() {
+    for (options, reason) in [
+        ("['It's red', 'Blue']", "broken Python (a word is outside quotes"),
+        ("['Red', 'Blue'", "a bracket is never closed"),
+        ("['Red', 'Blue]", "a quote is never closed"),
+        ("['Red' 'Blue']", "out of place"),
+        (r"['C:\dir', 'Blue']", "no known escape"),
+        ("[Red, Blue]", "because it is one string"),
+        ("Red, Blue", "because it is one string"),
+    ] {
+        refused(question(json!({ "options": options })), reason);
+    }
+    let deep = format!("['a', {}{}]", "[".repeat(100_000), "]".repeat(100_000));
+    refused(question(json!({ "options": deep })), "broken Python");
+}
+
+#[test]
+fn a_list_that_is_blank_once_read_is_absent() {
+    for blank in ["['null']", "[None]", "None", "[\" null\"]"] {
+        let pane = forgiven::<UsePane>(json!({ "action": "list", "askIds": blank }));
+        assert_eq!(pane.unwrap(), json!({ "action": "list" }), "{blank}");
+    }
 }
 
 #[test]
