@@ -62,7 +62,7 @@ describe("with the clock in hand", { concurrency: true, timeout: 300_000 }, () =
       [3600, { name: "claude-code", progress: true }],
       [3600, { name: "opencode", progress: true }],
       [3600, { name: "Visual Studio Code - Insiders", progress: true }],
-      [86_400, { name: "some-other-client", headers: { "loopback-wait": "86400" } }],
+      [86_400, { name: "some-other-client", progress: true, headers: { "loopback-wait": "86400" } }],
     ]);
   });
 

@@ -5,6 +5,8 @@ use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+const GEMINI_CLI: &str = "gemini-cli-mcp-client";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Client {
     pub name: String,
@@ -36,6 +38,11 @@ impl Client {
         Self::new(product.next()?, product.next())
     }
 
+    /// Whether it sends a progress token, yet waits just as long with no progress.
+    pub fn ignores_progress(&self) -> bool {
+        self.name.eq_ignore_ascii_case(GEMINI_CLI)
+    }
+
     /// How many seconds it lets a call run, less a margin, if it is a client that we know.
     pub fn budget_seconds(&self, sent_progress_token: bool) -> Option<u32> {
         let name = self.name.to_ascii_lowercase();
@@ -45,7 +52,7 @@ impl Client {
                 .any(|editor| name.starts_with(editor));
         match name.as_str() {
             "codex-mcp-client" => Some(280),
-            "gemini-cli-mcp-client" => Some(570),
+            GEMINI_CLI => Some(570),
             _ => (progress_extends && sent_progress_token).then_some(3600),
         }
     }

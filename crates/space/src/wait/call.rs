@@ -184,6 +184,11 @@ impl WaitingCall {
         matches!(self.stage, Stage::Finished)
     }
 
+    /// What it waits for, from when its move is accepted.
+    pub fn awaited(&self) -> Option<&AwaitedAsks> {
+        self.accepted.as_ref().map(|accepted| &accepted.awaited)
+    }
+
     /// Whether a socket that closes now leaves it unknown what became of the move.
     pub fn awaits_answer(&self) -> bool {
         self.connection.awaits_answer()

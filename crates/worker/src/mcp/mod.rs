@@ -1,8 +1,12 @@
 //! `/mcp`: Streamable HTTP, with no state between requests.
 
+mod blocked_call;
+mod bookmark;
 mod calls;
+mod cancellation;
 mod methods;
 mod results;
+mod resumption;
 mod tasks;
 
 use std::rc::Rc;
@@ -12,7 +16,6 @@ use loopback_protocol::{
     Code, Problem,
     mcp::{self, Body, Message, RpcError},
 };
-use loopback_space::commands::CancelWait;
 use serde_json::Value;
 
 use crate::{
@@ -21,10 +24,11 @@ use crate::{
     http::{JSON, Outgoing, acceptance},
     rest::wrong_method,
 };
-use calls::BlockedCall;
+use blocked_call::BlockedCall;
 
 const EVENT_STREAM: &str = "text/event-stream";
 const SESSION_HEADER: &str = "mcp-session-id";
+const VERSION_HEADER: &str = "mcp-protocol-version";
 
 /// What one message comes to.
 enum Handled {
@@ -41,20 +45,24 @@ enum Handled {
 #[derive(Clone, Copy, PartialEq)]
 enum Framing {
     Events,
+    /// With event ids, for a waiting call that has the stream to itself.
+    ResumableEvents,
     Json,
 }
 
 impl Framing {
     const fn content_type(self) -> &'static str {
         match self {
-            Self::Events => EVENT_STREAM,
+            Self::Events | Self::ResumableEvents => EVENT_STREAM,
             Self::Json => JSON,
         }
     }
 
     fn frame(self, message: &str) -> String {
         match self {
-            Self::Events => ["event: message\ndata: ", message, "\n\n"].concat(),
+            Self::Events | Self::ResumableEvents => {
+                ["event: message\ndata: ", message, "\n\n"].concat()
+            }
             Self::Json => message.into(),
         }
     }
@@ -68,13 +76,18 @@ impl Framing {
 
 pub async fn serve(gated: &Rc<GatedRequest>) -> Result<Outgoing> {
     let request = &gated.context.request;
+    if request.method() == "GET"
+        && let Some(event_id) = request.header("last-event-id").filter(|id| !id.is_empty())
+    {
+        return resumption::resume(gated, &event_id).await;
+    }
     if request.method() != "POST" {
         return Ok(wrong_method(&gated.context, "POST"));
     }
     let accept = request.header("accept");
-    let framing = match [EVENT_STREAM, JSON]
-        .map(|media_type| acceptance(accept.as_deref(), media_type) > 0.0)
-    {
+    let [takes_events, takes_json] =
+        [EVENT_STREAM, JSON].map(|media_type| acceptance(accept.as_deref(), media_type) > 0.0);
+    let framing = match [takes_events, takes_json] {
         [true, _] => Framing::Events,
         [_, true] => Framing::Json,
         _ => {
@@ -85,13 +98,21 @@ pub async fn serve(gated: &Rc<GatedRequest>) -> Result<Outgoing> {
         }
     };
     let headers = mcp::Headers {
-        protocol_version: request.header("mcp-protocol-version"),
+        protocol_version: request.header(VERSION_HEADER),
         method: request.header("mcp-method"),
         name: request.header("mcp-name"),
     };
     let body = mcp::parse(&request.bytes().await?, &headers);
     match body {
-        Body::Single(message) => respond(gated, handle(gated, message).await?, framing),
+        Body::Single(message) => {
+            let handled = handle(gated, message).await?;
+            let framing = match &handled {
+                Handled::Blocked(call) if takes_json && call.is_safer_as_json() => Framing::Json,
+                Handled::Blocked(_) if takes_events => Framing::ResumableEvents,
+                _ => framing,
+            };
+            respond(gated, handled, framing)
+        }
         Body::Batch(_) if framing == Framing::Json => Err(Problem::new(
             Code::NotAcceptable,
             format!("A batch needs `Accept` to allow {EVENT_STREAM}."),
@@ -112,21 +133,8 @@ async fn handle(gated: &Rc<GatedRequest>, message: Message) -> Result<Handled> {
         Message::Request(request) => methods::dispatch(gated, request).await,
         Message::Invalid(id, error) => Ok(Handled::Error(id, error)),
         Message::Ignored => Ok(Handled::Nothing),
-        Message::Cancelled(id) => {
-            if let Some(key) = cancel_key(gated, &id) {
-                gated.call(&CancelWait { key }).await?;
-            }
-            Ok(Handled::Nothing)
-        }
+        Message::Cancelled(id) => cancellation::cancel(gated, &id).await.map(|()| Handled::Nothing),
     }
-}
-
-/// Request ids restart in every client, so only together with a session does one name a call.
-fn cancel_key(gated: &GatedRequest, id: &Value) -> Option<String> {
-    Some(loopback_domain::secret_hash(&format!(
-        "{} {id}",
-        gated.context.request.header(SESSION_HEADER)?
-    )))
 }
 
 fn respond(gated: &GatedRequest, handled: Handled, framing: Framing) -> Result<Outgoing> {

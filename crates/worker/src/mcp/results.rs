@@ -7,6 +7,7 @@ use loopback_protocol::{
 use serde::Serialize;
 use serde_json::{Value, value::RawValue};
 
+use super::bookmark::Bookmark;
 use crate::{gated_request::GatedRequest, runtime, tools::Output};
 
 pub const SERVER_INFO: ServerInfo = ServerInfo { name: "loopback", version: VERSION };
@@ -59,6 +60,12 @@ struct ResultMeta {
     server_info: ServerInfo,
 }
 
+impl From<&Bookmark> for Addressee {
+    fn from(bookmark: &Bookmark) -> Self {
+        Self { id: bookmark.id.clone(), modern: bookmark.modern }
+    }
+}
+
 impl Addressee {
     pub fn complete(&self, result: impl Serialize) -> String {
         self.result(ResultType::Complete, result)
@@ -84,6 +91,12 @@ impl Addressee {
 pub enum ToolResult {
     Output { content: Vec<Content>, structured_content: Box<RawValue> },
     Refusal { content: [Content; 1], is_error: bool },
+}
+
+impl ToolResult {
+    pub const fn refusal(text: String) -> Self {
+        Self::Refusal { content: [Content::Text { text }], is_error: true }
+    }
 }
 
 #[derive(Serialize)]
@@ -117,6 +130,5 @@ pub async fn tool_result(gated: &GatedRequest, output: Output) -> ToolResult {
 
 /// A tool's refusal, which the model reads and can act on.
 pub fn tool_error(gated: &GatedRequest, problem: Problem) -> ToolResult {
-    let text = gated.context.disclose(problem).to_string();
-    ToolResult::Refusal { content: [Content::Text { text }], is_error: true }
+    ToolResult::refusal(gated.context.disclose(problem).to_string())
 }

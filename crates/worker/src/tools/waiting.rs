@@ -3,14 +3,14 @@
 use std::{cell::Cell, rc::Rc};
 
 use loopback_domain::wording::Report;
-use loopback_protocol::Problem;
+use loopback_protocol::{Problem, Timestamp};
 use loopback_space::wait::{
     Action, AwaitedAsks, CallEnding, CallInput, CallOutput, CallStart, CallTiming, Mode, Start,
     WaitingCall,
 };
 use worker::js_sys::Math;
 
-use super::{Invocation, Output, call_io::CallIo};
+use super::{Invocation, Output, WaitLength, call_io::CallIo};
 use crate::{
     Outcome, Result,
     gated_request::GatedRequest,
@@ -48,8 +48,11 @@ pub enum Ending {
 pub struct StreamingCall {
     call: WaitingCall,
     io: CallIo,
-    is_default_length: bool,
+    began_at: Timestamp,
+    length: WaitLength,
     permit: Option<BlockedCallPermit>,
+    /// Written in place of an ending, if the call has none.
+    last_words: Option<String>,
 }
 
 /// Returns once the move is stored or refused.
@@ -96,8 +99,27 @@ impl StreamingCall {
             },
             jitter: (Math::random() * 256.0) as u8,
         };
-        let call = WaitingCall::new(now(), start, cancel_key, timing);
-        Self { call, io: CallIo::new(Rc::clone(gated)), is_default_length, permit }
+        let began_at = now();
+        let call = WaitingCall::new(began_at, start, cancel_key, timing);
+        let length = WaitLength { ms: wait_ms, is_default: is_default_length };
+        Self { call, io: CallIo::new(Rc::clone(gated)), began_at, length, permit, last_words: None }
+    }
+
+    pub const fn length(&self) -> &WaitLength {
+        &self.length
+    }
+
+    /// When its time runs out. A credential that ends sooner does not count: its client waits on.
+    pub const fn ends_at(&self) -> Timestamp {
+        self.began_at.plus(self.length.ms as i64)
+    }
+
+    pub fn awaited(&self) -> Option<&AwaitedAsks> {
+        self.call.awaited()
+    }
+
+    pub fn write_if_cancelled(&mut self, text: String) {
+        self.last_words = Some(text);
     }
 
     async fn start(&mut self) -> Result<CallStart> {
@@ -119,7 +141,7 @@ impl StreamingCall {
             let (text, once_written) = match output {
                 CallOutput::WriteKeepAlive(number) => (keep_alive(number), None),
                 CallOutput::WriteEnding(ending) => {
-                    self.permit = None;
+                    (self.permit, self.last_words) = (None, None);
                     (Box::pin(encode(self.render(ending))).await, Some(CallInput::EndingWritten))
                 }
                 _ => break,
@@ -128,6 +150,9 @@ impl StreamingCall {
             if let Some(input) = if is_taken { once_written } else { Some(CallInput::ClientGone) } {
                 self.call.handle_input(now(), input);
             }
+        }
+        if let Some(text) = self.last_words.take() {
+            stream.write(&text).await;
         }
         drop(stream);
         while self.next_for_client().await.is_some() {}
@@ -151,7 +176,7 @@ impl StreamingCall {
         let (space, report, unfinished) = match ending {
             CallEnding::Result { space, report } => (space, report, None),
             CallEnding::Pending { space, report, unfinished } => {
-                (space, report, unfinished.filter(|_| self.is_default_length))
+                (space, report, unfinished.filter(|_| self.length.is_default))
             }
             CallEnding::Refused(problem) => return Ending::Refused(problem),
         };
