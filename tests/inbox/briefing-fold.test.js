@@ -5,12 +5,28 @@ import CASES from "../../crates/domain/tests/fixtures/briefing-folds.json" with 
 import { foldBriefing, stateOf } from "../../inbox/src/briefing/fold.ts";
 
 const points = (ids = []) => ids.map((id) => ({ id, title: "Topic" }));
-const entry = ({ person, agent, subPoints }) =>
+const entry = ({ person, takenBackAt, agent, subPoints }) =>
   person
-    ? { author: "human", reply: { outcome: "responded", points: person } }
+    ? { author: "human", reply: { outcome: "responded", points: person }, takenBackAt }
     : { author: "agent", answer: "Because.", point: agent, points: points(subPoints) };
 
-for (const { name, sections, turns, states } of CASES) {
+const TAKEN_BACK = {
+  name: "a reply that was taken back decides nothing",
+  sections: [["1", "2", "3"]],
+  turns: [
+    {
+      person: [
+        { point: "1", resolved: true },
+        { point: "2", text: "Why?" },
+      ],
+      takenBackAt: "2026-01-01T00:00:00.000Z",
+    },
+    { person: [{ point: "3", text: "Why?" }] },
+  ],
+  states: ["1 needs_you", "2 needs_you", "3 with_agent"],
+};
+
+for (const { name, sections, turns, states } of [...CASES, TAKEN_BACK]) {
   test(name, () => {
     const prompt = { sections: sections.map((ids) => ({ points: points(ids) })) };
     const folded = (sent, unsent) =>

@@ -143,3 +143,20 @@ export async function assertAccessible(page, screen) {
   );
   assert.deepEqual(found, [], screen);
 }
+
+/** In both themes, axe finds nothing serious and nothing overflows sideways. */
+export async function checkScreen(page, device, screen) {
+  await page.locator("main .spinner").first().waitFor({ state: "detached" });
+  for (const colorScheme of ["light", "dark"]) {
+    await page.emulateMedia({ colorScheme });
+    const folder = process.env.LOOPBACK_SCREENSHOTS;
+    if (folder) await page.screenshot({ path: `${folder}/${device.name}-${colorScheme}-${screen}.png` });
+    await assertAccessible(page, `${screen}, ${colorScheme}`);
+  }
+  const tooWide = await page
+    .locator(
+      "html, .ask-scroll, .ask-foot, .bar, .filters, .views, .roster, .dialog-body, .banner, .composer-actions .button",
+    )
+    .evaluateAll((all) => all.filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.className));
+  assert.deepEqual(tooWide, [], screen);
+}

@@ -17,9 +17,9 @@ import {
   upload,
 } from "../support/index.js";
 import {
-  assertAccessible,
   box,
   button,
+  checkScreen,
   comment,
   DESK,
   DEVICES,
@@ -96,21 +96,7 @@ async function seed(t) {
 for (const device of DEVICES) {
   test(`every screen is accessible and fits at ${device.name} size`, async (t) => {
     const page = await browser.blank(t, { device, undo: 600 });
-    async function check(screen) {
-      await page.locator("main .spinner").first().waitFor({ state: "detached" });
-      for (const colorScheme of ["light", "dark"]) {
-        await page.emulateMedia({ colorScheme });
-        const folder = process.env.LOOPBACK_SCREENSHOTS;
-        if (folder) await page.screenshot({ path: `${folder}/${device.name}-${colorScheme}-${screen}.png` });
-        await assertAccessible(page, `${screen}, ${colorScheme}`);
-      }
-      const tooWide = await page
-        .locator("html, .ask-scroll, .ask-foot, .bar, .filters, .banner, .composer-actions .button")
-        .evaluateAll((all) =>
-          all.filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.className),
-        );
-      assert.deepEqual(tooWide, [], screen);
-    }
+    const check = (screen) => checkScreen(page, device, screen);
     async function visit(path, shown) {
       await page.goto(`${server.url}/w/default${path}`);
       await linkIs(page, "connected");

@@ -34,6 +34,7 @@ async function rig(t, network = {}) {
     onCatchUp: (catchUp) => seen.catchUps.push(catchUp),
     onChange: (ask) => seen.changes.push(ask.id),
     onCommand() {},
+    onRoster() {},
     onReplaced() {},
   });
   link.connect();

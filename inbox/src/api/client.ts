@@ -26,6 +26,10 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 export const hasStatus = (error: unknown, status: number): boolean =>
   error instanceof ApiError && error.status === status;
 
+/** Whether what failed is worth keeping to send again, if need be after a sign-in or a reload. */
+export const mayPassLater = (error: unknown): boolean =>
+  error instanceof ApiError && (error.transient || error.status === 401 || error.code === "reload");
+
 /** Absent where a host's gate knows the browser by other means, such as a cookie. */
 export const bearer = signal<string>();
 /** The server has refused the credential in use. */

@@ -1,7 +1,7 @@
 // The live connection to a space. It knows nothing of the page: the network and the store are passed in.
 import { signal } from "@preact/signals";
 import { ApiError, messageOf } from "./client.ts";
-import type { Changes, ClientFrame, CommandFrame, FrameV2, Summary } from "./types.ts";
+import type { Agent, Changes, ClientFrame, CommandFrame, FrameV2, RosterFrame, Summary } from "./types.ts";
 
 export type ConnectionState = "connecting" | "connected" | "reconnecting" | "disconnected" | "ended" | "error";
 
@@ -32,6 +32,7 @@ export interface EventConnectionHost {
   onCatchUp(catchUp: CatchUp): void;
   onChange(ask: Summary): void;
   onCommand(frame: CommandFrame): void;
+  onRoster(frame: RosterFrame): void;
   /** Another tab took this one's pane name. */
   onReplaced(): void;
 }
@@ -126,6 +127,7 @@ export class EventConnection {
       }
     }
     if (frame?.type === "command") this.#host.onCommand(frame);
+    else if (frame && frame.type !== "replay" && frame.type !== "ask.changed") this.#host.onRoster(frame);
 
     if (this.state.peek() !== "connected") this.#after(OPENING_SILENCE_MS, () => this.#fail());
     else this.#after(PING_EVERY_MS, () => this.#ping(PONG_WITHIN_MS, () => this.#fail()));
@@ -215,6 +217,9 @@ function isSummary(value: Partial<Summary> | null | undefined): boolean {
   return texts.every((text) => typeof text === "string") && typeof value?.turn === "number";
 }
 
+const isAgent = ({ id, name, stateSince, person }: Agent) =>
+  [id, name, stateSince, person.id].every((text) => typeof text === "string");
+
 /** Gives nothing for `pong`, for a malformed frame and for a type that a later release added. */
 function readFrame(data: unknown): FrameV2 | undefined {
   try {
@@ -223,7 +228,12 @@ function readFrame(data: unknown): FrameV2 | undefined {
       (frame.type === "replay" && Array.isArray(frame.asks)) ||
       (frame.type === "ready" && typeof frame.cursor === "string" && Array.isArray(frame.waiting)) ||
       (frame.type === "ask.changed" && typeof frame.cursor === "string" && isSummary(frame.ask)) ||
-      (frame.type === "command" && typeof frame.command.type === "string");
+      (frame.type === "command" && typeof frame.command.type === "string") ||
+      (frame.type === "agents" && frame.items.every(isAgent)) ||
+      (frame.type === "agent.changed" && isAgent(frame.agent)) ||
+      (frame.type === "message.changed" && typeof frame.message.text === "string") ||
+      frame.type === "agent.removed" ||
+      frame.type === "away.changed";
     return wellFormed ? frame : undefined;
   } catch {
     return undefined;

@@ -4,4 +4,8 @@ export type * from "./generated/wire.ts";
 
 export type AskOf<Kind extends Ask["kind"]> = Ask & { kind: Kind };
 export type CommandFrame = Extract<FrameV2, { type: "command" }>;
+export type RosterFrame = Extract<
+  FrameV2,
+  { type: "ready" | "agents" | "agent.changed" | "agent.removed" | "message.changed" | "away.changed" }
+>;
 export type ClientFrame = PaneReply | { type: "presence"; active: boolean };

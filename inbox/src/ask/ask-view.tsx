@@ -1,11 +1,12 @@
 import { Archive, ChevronDown, ChevronLeft, ChevronUp } from "lucide-preact";
-import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { Ask, Summary } from "../api/types.ts";
 import { Briefing } from "../briefing/briefing.tsx";
 import { useKeys } from "../lib/keys.ts";
 import { Review } from "../review/review.tsx";
 import { closeAsk } from "../state/actions.ts";
 import { detailOf, epoch, loadAsk, summaries, summarize, titleOf } from "../state/asks.ts";
+import { isBeingChanged, withoutLastReply } from "../state/corrections.ts";
 import { dropSentPartsOfDraft, savedDraft, syncDraft } from "../state/drafts.ts";
 import { neighbour, nextToAnswer, tickedAsks } from "../state/list.ts";
 import { serverContactCount } from "../state/live.ts";
@@ -14,6 +15,7 @@ import { narrow } from "../state/prefs.ts";
 import { AFTER_ADVANCE_MS, lockReplies } from "../state/reply-lock.ts";
 import { go, openAskId } from "../state/route.ts";
 import { canEdit } from "../state/session.ts";
+import { standingReplies } from "../state/thread.ts";
 import { StatusBadge } from "../ui/ask-status.tsx";
 import { Action, IconButton } from "../ui/controls.tsx";
 import { Boundary, Notice, SmallButton, Spinner } from "../ui/notice.tsx";
@@ -50,7 +52,9 @@ function Toolbar({ ask }: { ask?: Summary }) {
   );
 }
 
-function ByKind({ ask }: { ask: Ask }) {
+function ByKind({ ask: stored }: { ask: Ask }) {
+  const changing = isBeingChanged(stored.id) && !outgoing.value.has(stored.id);
+  const ask = useMemo(() => (changing ? withoutLastReply(stored) : stored), [changing, stored]);
   const answerable = ask.status === "awaiting_human" && canEdit.value && !outgoing.value.has(ask.id);
   if (ask.kind === "question") return <Question ask={ask} answerable={answerable} />;
   if (ask.kind === "review") return <Review ask={ask} answerable={answerable} />;
@@ -83,7 +87,8 @@ function useFreshness(id: string, listed: Summary | undefined, ask: Ask | undefi
     if (ask) dropSentPartsOfDraft(ask);
   }, [ask, draftTurn]);
 
-  const turn = ask?.thread.length;
+  // Taking a reply back adds no turn, and still changes what the buttons do.
+  const turn = ask && `${ask.thread.length} ${standingReplies(ask.thread).length}`;
   const seenTurn = useRef(turn);
   useLayoutEffect(() => {
     if (seenTurn.current !== undefined && seenTurn.current !== turn) lockReplies(AFTER_ADVANCE_MS);

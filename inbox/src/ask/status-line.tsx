@@ -1,10 +1,12 @@
 // What is shown when it is not, or no longer, the person's turn.
+
 import { ArrowRight } from "lucide-preact";
 import type { Ask } from "../api/types.ts";
 import { Thumbnails } from "../content/image.tsx";
-import { isBlank } from "../lib/text.ts";
-import { Notes, placeOf } from "../review/comments.tsx";
+import { Notes } from "../review/comments.tsx";
+import { agentOf } from "../state/agents.ts";
 import { summaries, summarize } from "../state/asks.ts";
+import { correctableReply } from "../state/corrections.ts";
 import { hasWriting, writtenComments } from "../state/draft-model.ts";
 import { discardDraft, draftOf } from "../state/drafts.ts";
 import { outgoing, setRefusal, undo } from "../state/outbox.ts";
@@ -14,6 +16,7 @@ import { canEdit } from "../state/session.ts";
 import { statusDescriptionOf } from "../ui/ask-status.tsx";
 import { CopyButton } from "../ui/controls.tsx";
 import { SmallButton } from "../ui/notice.tsx";
+import { asPlainText, CorrectionButtons, paragraphsOf } from "./correction.tsx";
 
 const bringIntoView = (element: HTMLElement | null) => element?.closest(".ask-scroll")?.scrollTo(0, 0);
 
@@ -22,10 +25,7 @@ export function KeptDraft({ ask }: { ask: Ask }) {
   const draft = draftOf(ask.id);
   if (!hasWriting(draft) || outgoing.value.has(ask.id)) return null;
   const comments = writtenComments(draft);
-  const points = Object.entries(draft.points).flatMap(([id, { text }]) =>
-    isBlank(text) ? [] : [`Point ${id}: ${text}`],
-  );
-  const words = [draft.text, ...points].filter((text) => !isBlank(text));
+  const words = paragraphsOf(draft);
   const discard = () => {
     discardDraft(ask.id);
     setRefusal(ask.id);
@@ -33,11 +33,8 @@ export function KeptDraft({ ask }: { ask: Ask }) {
   return (
     <section ref={bringIntoView} class="kept" data-draft="">
       <header>
-        <h3>This ask moved on. What you wrote was not sent, and is kept here</h3>
-        <CopyButton
-          text={[...words, ...comments.map((each) => `${placeOf(each)}: ${each.text}`)].join("\n\n")}
-          label="Copy what you wrote"
-        />
+        <h3>{!correctableReply(ask) && "This ask moved on. "}What you wrote was not sent, and is kept here</h3>
+        <CopyButton text={asPlainText(draft)} label="Copy what you wrote" />
         <SmallButton onClick={discard}>Discard</SmallButton>
       </header>
       {words.length > 0 && <p class="words">{words.join("\n\n")}</p>}
@@ -45,6 +42,14 @@ export function KeptDraft({ ask }: { ask: Ask }) {
       <Thumbnails uploadIds={draft.images} />
     </section>
   );
+}
+
+function withdrawalOf({ withdrawnBy: by, agentId }: Ask): string | undefined {
+  if (!by) return undefined;
+  const name = agentOf(by)?.name ?? by.name ?? by.person.name ?? by.person.id;
+  if (by.agentId === agentId)
+    return agentId ? `${name} withdrew this ask.` : `The agent withdrew this ask, as ${name}.`;
+  return `Withdrawn by ${name}, which is not the agent that asked.`;
 }
 
 export function StatusLine({ ask }: { ask: Ask }) {
@@ -61,11 +66,12 @@ export function StatusLine({ ask }: { ask: Ask }) {
     <div class={`status-line ${tone}`} role="status">
       <p>
         {leaving && <strong>{leaving.label}. </strong>}
-        {readOnly ? "You can read this ask, but your access does not let you answer." : meaning}
+        {readOnly ? "You can read this ask, but your access does not let you answer." : (withdrawalOf(ask) ?? meaning)}
         {!leaving && ask.status === "awaiting_agent" && " It is the agent's turn."}
         {ask.closedNote && <q class="words">{ask.closedNote}</q>}
       </p>
       {leaving?.stage === "held" && <SmallButton onClick={() => undo([leaving])}>Take back</SmallButton>}
+      {!leaving && !newer && <CorrectionButtons ask={ask} />}
       {newer && (
         <button type="button" class="button primary" onClick={openNewer}>
           Open the {ask.kind === "review" ? "revision" : "newer ask"} <ArrowRight />

@@ -5,31 +5,36 @@ import type { AgentEntry, Ask, Entry, HumanEntry } from "../api/types.ts";
 import { Blocks } from "../content/blocks.tsx";
 import { Thumbnails } from "../content/image.tsx";
 import { Markdown } from "../content/markdown.tsx";
+import { classes } from "../lib/text.ts";
 import { Notes } from "../review/comments.tsx";
+import { isBeingChanged } from "../state/corrections.ts";
 import { commentsOf, imagesOf, wordsOf } from "../state/draft-model.ts";
 import { session } from "../state/session.ts";
 import { OUTCOMES } from "../ui/ask-status.tsx";
 import { Age } from "../ui/time.tsx";
 
-function nameOf({ by }: HumanEntry): string {
+export function nameOf({ by }: Pick<HumanEntry, "by">): string {
   return by?.id === session.value?.actor.id ? "You" : (by?.name ?? by?.id ?? "Someone");
 }
 
 interface ThreadMessageProps {
   entry: HumanEntry | AgentEntry;
   did?: string;
+  /** Why it does not count. */
+  voided?: string;
   children: ComponentChildren;
 }
 
-export function ThreadMessage({ entry, did, children }: ThreadMessageProps) {
+export function ThreadMessage({ entry, did, voided, children }: ThreadMessageProps) {
   const person = "reply" in entry ? entry : undefined;
   return (
-    <div class={person ? "entry person" : "entry agent"}>
+    <div class={classes("entry", person ? "person" : "agent", voided && "void")}>
       <header>
         {person ? <UserRound /> : <Bot />}
         <strong>{person ? nameOf(person) : "Agent"}</strong>
         {did && <span class={`did ${person?.reply.outcome}`}>{did}</span>}
         <Age at={entry.at} />
+        {voided && <span class="tag">{voided}</span>}
         {person?.via && <span class="via">via {person.via}</span>}
       </header>
       {children}
@@ -46,11 +51,18 @@ export function AgentMessage({ entry }: { entry: AgentEntry }) {
   );
 }
 
-export function EntryView({ entry, withComments = true }: { entry: HumanEntry; withComments?: boolean }) {
+interface EntryProps {
+  entry: HumanEntry;
+  withComments?: boolean;
+  changing?: boolean;
+}
+
+export function EntryView({ entry, withComments = true, changing }: EntryProps) {
+  const voided = entry.takenBackAt && (changing ? "Being changed" : "Taken back, never delivered");
   const { reply } = entry;
   const words = wordsOf(reply);
   return (
-    <ThreadMessage entry={entry} did={OUTCOMES[reply.outcome]?.toLowerCase()}>
+    <ThreadMessage entry={entry} did={OUTCOMES[reply.outcome]?.toLowerCase()} voided={voided}>
       {reply.outcome === "answered" &&
         reply.selected.map((label) => (
           <p key={label} class="chosen">
@@ -58,6 +70,16 @@ export function EntryView({ entry, withComments = true }: { entry: HumanEntry; w
           </p>
         ))}
       {words && <p class="words">{words}</p>}
+      {/* A briefing shows a standing reply at its points. */}
+      {voided &&
+        reply.outcome === "responded" &&
+        reply.points.map(({ point, text, resolved }) => (
+          <p key={point} class="words">
+            Point {point}
+            {resolved && " (resolved)"}
+            {text && `: ${text}`}
+          </p>
+        ))}
       {withComments && <Notes notes={commentsOf(reply)} />}
       <Thumbnails uploadIds={imagesOf(reply)} />
     </ThreadMessage>
@@ -85,10 +107,17 @@ export function Thread({ ask, entries = ask.thread }: { ask: Ask; entries?: Entr
   }, [agentSpokeLast]);
 
   if (entries.length === 0) return null;
+  const changed = isBeingChanged(ask.id) && ask.thread.at(-1);
   return (
     <ol ref={list} class="thread" aria-label="Conversation">
       {entries.map((entry, index) => (
-        <li key={index}>{entry.author === "human" ? <EntryView entry={entry} /> : <AgentMessage entry={entry} />}</li>
+        <li key={index}>
+          {entry.author === "human" ? (
+            <EntryView entry={entry} changing={entry === changed} />
+          ) : (
+            <AgentMessage entry={entry} />
+          )}
+        </li>
       ))}
     </ol>
   );

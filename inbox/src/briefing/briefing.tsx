@@ -127,7 +127,9 @@ export function Briefing({ ask, answerable }: ViewProps<"briefing">) {
   const { title, summary, sections } = ask.prompt;
   // Words show at their points. The thread has only what belongs to no point.
   const unplaced = ask.thread.filter(
-    (entry) => entry.author === "human" && (entry.reply.outcome === "dismissed" || imagesOf(entry.reply).length > 0),
+    (entry) =>
+      entry.author === "human" &&
+      (entry.takenBackAt || entry.reply.outcome === "dismissed" || imagesOf(entry.reply).length > 0),
   );
   return (
     <Frame ask={ask} composer={answerable && <BriefingComposer ask={ask} viewState={viewState} items={items} />}>

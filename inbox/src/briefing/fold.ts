@@ -52,7 +52,7 @@ export function foldBriefing(ask: AskOf<"briefing">, unsent: PointReply[] = []):
   const roots = ask.prompt.sections.flatMap(({ points }) => points.map((point) => add(point)));
   for (const entry of ask.thread) {
     if (entry.author === "human") {
-      if (entry.reply.outcome === "responded") respond(entry.reply.points, entry);
+      if (entry.reply.outcome === "responded" && !entry.takenBackAt) respond(entry.reply.points, entry);
       continue;
     }
     const node = byId.get(entry.point ?? "");

@@ -9,6 +9,7 @@ import { discardDraft, draftOf, dropSentPartsOfDraft, editDraft, syncDraft } fro
 import { serverContactCount } from "../state/live.ts";
 import { linkTo } from "../state/route.ts";
 import { canEdit } from "../state/session.ts";
+import { standingReplies } from "../state/thread.ts";
 import { Notice, SmallButton, Spinner } from "../ui/notice.tsx";
 import { Files } from "./blocks.tsx";
 import { carryOver, compareRounds } from "./rounds.ts";
@@ -38,11 +39,12 @@ function Unsent({ ask, earlier }: { ask: Review; earlier: Review }) {
 }
 
 function Comparison({ ask, earlier }: { ask: Review; earlier: Review }) {
-  // A prompt never changes, and a thread only grows.
+  const replies = standingReplies(earlier.thread);
+  // A prompt never changes, and a reply can only be added or taken back.
   const { files, unchanged, unplaced } = useMemo(() => {
-    const comments = earlier.thread.flatMap((entry) => (entry.author === "human" ? commentsOf(entry.reply) : []));
+    const comments = replies.flatMap(({ reply }) => commentsOf(reply));
     return compareRounds(earlier.prompt.content, ask.prompt.content, comments);
-  }, [earlier.thread.length]);
+  }, [earlier.thread.length, replies.length]);
   const shown = useMemo(() => files.map(({ file }) => file), [files]);
   const labelled = (comments: typeof unplaced) => comments.map((comment) => ({ ...comment, label: "Last round" }));
   const verdict = lastReply(earlier);

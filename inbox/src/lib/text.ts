@@ -19,6 +19,9 @@ export const foldForSearch = (text: string): string =>
 export const randomId = (): string =>
   Array.from(crypto.getRandomValues(new Uint8Array(6)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 
+export const randomUuid = (): string =>
+  (randomId() + randomId() + randomId()).replace(/^(.{8})(.{4})(.{3})(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5");
+
 export const classes = (...names: (string | false | undefined)[]): string => names.filter(Boolean).join(" ");
 
 const UNITS: [ms: number, suffix: string][] = [

@@ -17,34 +17,11 @@ import {
 import { narrow } from "../state/prefs.ts";
 import { openAskId } from "../state/route.ts";
 import { Notice, SmallButton, Spinner } from "../ui/notice.tsx";
+import { useHoldStill } from "./hold-still.ts";
 import { AskRow } from "./row.tsx";
 import { useVirtualRows } from "./virtual.ts";
 
-/** Long enough for the click that follows a touch, and for a second tap. */
-const HOLD_AFTER_TOUCH_MS = 700;
 const LOAD_AHEAD_ROWS = 5;
-
-/** Rows hold still from when a pointer or finger is on them until it leaves, or the keyboard takes over. */
-function useHoldStill() {
-  const timer = useRef<ReturnType<typeof setTimeout> | undefined>(undefined);
-  useEffect(() => {
-    addEventListener("keydown", releaseRows, { capture: true });
-    return () => removeEventListener("keydown", releaseRows, { capture: true });
-  }, []);
-  const releaseSoon = () => {
-    timer.current = setTimeout(releaseRows, HOLD_AFTER_TOUCH_MS);
-  };
-  return {
-    onPointerMove: (event: PointerEvent) => event.pointerType !== "touch" && holdRows(),
-    onPointerLeave: (event: PointerEvent) => event.pointerType !== "touch" && releaseRows(),
-    onTouchStart() {
-      clearTimeout(timer.current);
-      holdRows();
-    },
-    onTouchEnd: releaseSoon,
-    onTouchCancel: releaseSoon,
-  };
-}
 
 function ListEnd({ empty }: { empty: boolean }) {
   const { state, problem } = history.value;
@@ -74,7 +51,7 @@ export function RowList() {
   const selectedId = openAskId.value;
   const virtualizer = useVirtualRows(scroller, all);
   const items = virtualizer.getVirtualItems();
-  const holdStill = useHoldStill();
+  const holdStill = useHoldStill(holdRows, releaseRows);
 
   useLayoutEffect(() => {
     const index = rowIndex.peek().get(selectedId ?? "");

@@ -1,19 +1,20 @@
-import { PencilLine } from "lucide-preact";
+import { Bot, PencilLine } from "lucide-preact";
 import type { Summary } from "../api/types.ts";
 import { memoizedComponent } from "../lib/hooks.ts";
 import { classes } from "../lib/text.ts";
+import { agentOf } from "../state/agents.ts";
 import { titleOf } from "../state/asks.ts";
 import { drafted } from "../state/drafts.ts";
 import { needsPerson, ticked, tickRows, toggleTick } from "../state/list.ts";
 import { outgoing } from "../state/outbox.ts";
 import { linkTo } from "../state/route.ts";
 import { canEdit } from "../state/session.ts";
-import { agentOf, KindIcon, OUTCOMES, StatusBadge } from "../ui/ask-status.tsx";
+import { agentNameOf, Branch, KindIcon, OUTCOMES, StatusBadge } from "../ui/ask-status.tsx";
 import { Age, Expiry } from "../ui/time.tsx";
 
 export const AskRow = memoizedComponent(({ ask, selected }: { ask: Summary; selected: boolean }) => {
   const title = titleOf(ask);
-  const agent = agentOf(ask);
+  const [name, agent] = [agentNameOf(ask), agentOf(ask)];
   const open = ask.status !== "closed" && !outgoing.value.has(ask.id);
   const isTicked = open && ticked.value.has(ask.id);
   return (
@@ -37,7 +38,8 @@ export const AskRow = memoizedComponent(({ ask, selected }: { ask: Summary; sele
         <span class="row-line">
           <span class="row-source">
             <strong>{ask.project}</strong>
-            {agent && <span>{agent}</span>}
+            {name && name !== ask.project && <span>{name}</span>}
+            {ask.branch && <Branch name={ask.branch} />}
           </span>
           <Age at={ask.closedAt ?? ask.createdAt} short />
         </span>
@@ -55,6 +57,16 @@ export const AskRow = memoizedComponent(({ ask, selected }: { ask: Summary; sele
           {ask.expiresAt && open && <Expiry at={ask.expiresAt} />}
         </span>
       </a>
+      {agent && (
+        <a
+          {...linkTo({ page: "agents", agentId: agent.id })}
+          class="icon-button to-agent"
+          title={`Agent ${agent.name}`}
+          tabIndex={selected ? 0 : -1}
+        >
+          <Bot />
+        </a>
+      )}
     </div>
   );
 });

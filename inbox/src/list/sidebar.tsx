@@ -1,9 +1,7 @@
-import { Archive, Keyboard, Search, Settings, X } from "lucide-preact";
+import { Archive, X } from "lucide-preact";
 import { useRef } from "preact/hooks";
 import { memoizedComponent } from "../lib/hooks.ts";
-import { keyName, useKeys } from "../lib/keys.ts";
-import { ConnectionDot } from "../screens/connection-banner.tsx";
-import { sheetOpen } from "../screens/shortcuts.tsx";
+import { useKeys } from "../lib/keys.ts";
 import { closeTicked } from "../state/actions.ts";
 import {
   clearTicks,
@@ -17,15 +15,14 @@ import {
   tickRows,
   yourTurnCount,
 } from "../state/list.ts";
-import { narrow } from "../state/prefs.ts";
 import { go } from "../state/route.ts";
 import { canEdit } from "../state/session.ts";
-import { Action, IconButton, Key, Segments } from "../ui/controls.tsx";
+import { Action, IconButton, Segments } from "../ui/controls.tsx";
 import { SmallButton } from "../ui/notice.tsx";
 import { RowList } from "./row-list.tsx";
+import { SearchBox, SideFrame } from "./side-frame.tsx";
 
 function Filters() {
-  const search = useRef<HTMLInputElement>(null);
   const projectMenu = useRef<HTMLSelectElement>(null);
   const show = (which: typeof tab.value) => {
     tab.value = which;
@@ -34,38 +31,23 @@ function Filters() {
     mineOnly.value = !mineOnly.value;
   };
   useKeys({
-    "/": () => search.current?.select(),
     f: () => projectMenu.current?.focus(),
     m: toggleMine,
     i: () => show("inbox"),
     h: () => show("history"),
   });
-  function onSearchKey(event: KeyboardEvent) {
-    if (keyName(event) === "escape") query.value = "";
-    const first = keyName(event) === "enter" && neighbour(undefined, 1);
-    if (!first) return;
-    search.current?.blur();
-    go({ askId: first.id });
+  const search = (text: string) => {
+    query.value = text;
+  };
+  function openFirst(): boolean {
+    const first = neighbour(undefined, 1);
+    if (first) go({ askId: first.id });
+    return first !== undefined;
   }
   const total = yourTurnCount.value;
   return (
     <div class="filters">
-      <label class="search">
-        <Search />
-        <input
-          ref={search}
-          type="search"
-          aria-label="Search"
-          placeholder="Search"
-          maxLength={200}
-          value={query.value}
-          onInput={(event) => {
-            query.value = event.currentTarget.value;
-          }}
-          onKeyDown={onSearchKey}
-        />
-        <Key name="/" />
-      </label>
+      <SearchBox label="Search" text={query.value} onText={search} onEnter={openFirst} />
       <div class="filter-row">
         <Segments
           label="List"
@@ -132,23 +114,10 @@ function BulkBar() {
   );
 }
 
-export const Sidebar = memoizedComponent(() => {
-  const showSheet = () => {
-    sheetOpen.value = true;
-  };
-  return (
-    <nav class="sidebar" aria-label="Asks">
-      <header class="bar">
-        <img src="/icon.svg" alt="" width={22} height={22} />
-        <h1>Loopback</h1>
-        <ConnectionDot />
-        <span class="spacer" />
-        {!narrow.value && <IconButton icon={Keyboard} label="Keyboard shortcuts" onClick={showSheet} />}
-        <IconButton icon={Settings} label="Settings" onClick={() => go({ page: "settings" })} />
-      </header>
-      <Filters />
-      <RowList />
-      <BulkBar />
-    </nav>
-  );
-});
+export const Sidebar = memoizedComponent(() => (
+  <SideFrame name="Asks">
+    <Filters />
+    <RowList />
+    <BulkBar />
+  </SideFrame>
+));

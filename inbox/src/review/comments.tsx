@@ -1,4 +1,5 @@
 // A comment is part of the draft from its first letter, so one left half typed is still sent.
+
 import { type Signal, signal } from "@preact/signals";
 import { MessageSquarePlus, Pencil, Trash2 } from "lucide-preact";
 import { createContext } from "preact";
@@ -8,6 +9,7 @@ import { keyName, MOD } from "../lib/keys.ts";
 import { clip, isBlank, randomId } from "../lib/text.ts";
 import { type Anchor, commentsOf, type DraftComment, writtenComments } from "../state/draft-model.ts";
 import { draftOf, editDraft } from "../state/drafts.ts";
+import { standingReplies } from "../state/thread.ts";
 import { say, warn } from "../state/toast.ts";
 import { IconButton, Key, TextBox } from "../ui/controls.tsx";
 import { SmallButton } from "../ui/notice.tsx";
@@ -31,7 +33,7 @@ export class Commenting {
   }
 
   notes(): Note[] {
-    const sent = this.ask.thread.flatMap((entry) => (entry.author === "human" ? commentsOf(entry.reply) : []));
+    const sent = standingReplies(this.ask.thread).flatMap(({ reply }) => commentsOf(reply));
     const drafts = this.enabled ? draftOf(this.ask.id).comments : [];
     const shown = drafts.filter(({ id, text }) => id === this.editing.value || !isBlank(text));
     return [...sent.map((comment) => ({ ...comment, label: "Sent" })), ...shown];

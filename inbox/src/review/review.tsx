@@ -12,6 +12,7 @@ import { sendReply } from "../state/actions.ts";
 import { hasWriting, writtenComments } from "../state/draft-model.ts";
 import { draftOf } from "../state/drafts.ts";
 import { narrow } from "../state/prefs.ts";
+import { standingReplies } from "../state/thread.ts";
 import { Action } from "../ui/controls.tsx";
 import { Boundary, Notice } from "../ui/notice.tsx";
 import { Commenting, CommentingContext } from "./comments.tsx";
@@ -71,7 +72,10 @@ function Verdicts({ ask }: { ask: AskOf<"review"> }) {
 
 export function Review({ ask, answerable }: ViewProps<"review">) {
   // A fresh copy of the same turn must not close an open editor.
-  const commenting = useMemo(() => new Commenting(ask, answerable), [ask.thread.length, answerable]);
+  const commenting = useMemo(
+    () => new Commenting(ask, answerable),
+    [ask.thread.length, standingReplies(ask.thread).length, answerable],
+  );
   const { title, summary, content } = ask.prompt;
   useKeys({ n: () => jump(".file", 1), p: () => jump(".file", -1) });
   return (

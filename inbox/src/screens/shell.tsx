@@ -5,8 +5,10 @@ import { AskView, step } from "../ask/ask-view.tsx";
 import { lazyComponent } from "../lib/hooks.ts";
 import { useKeys } from "../lib/keys.ts";
 import { count } from "../lib/text.ts";
+import { SideFrame } from "../list/side-frame.tsx";
 import { Sidebar } from "../list/sidebar.tsx";
 import { closeTicked, undoLast } from "../state/actions.ts";
+import { agents } from "../state/agents.ts";
 import { loaded, summaries } from "../state/asks.ts";
 import {
   clearTicks,
@@ -31,8 +33,11 @@ import { ShortcutSheet, sheetOpen } from "./shortcuts.tsx";
 
 const Settings = lazyComponent(async () => (await import("../settings/settings.tsx")).Settings);
 const Connect = lazyComponent(async () => (await import("../settings/connect.tsx")).Connect);
+const loadAgents = () => import("../agents/agents.ts");
+const AgentList = lazyComponent(async () => (await loadAgents()).AgentList);
+const AgentPane = lazyComponent(async () => (await loadAgents()).AgentPane);
 
-const firstRun = computed(() => loaded.value && summaries().size === 0);
+const firstRun = computed(() => loaded.value && summaries().size === 0 && agents.value.size === 0);
 
 /** The main pane with no ask open. At the desk, the next ask that needs the person opens by itself. */
 function NoAskOpen() {
@@ -109,29 +114,36 @@ function useGeneralKeys(): void {
     else if (narrow.peek() || route.peek().page) go({}, true);
     else document.querySelector<HTMLElement>(".ask-scroll")?.focus({ preventScroll: true });
   };
-  const editing = canEdit.value && { x: tickOpen, "*": () => tickRows(), e: closeTicked, z: undoLast };
+  const showsAsks = route.value.page !== "agents";
+  const moving = showsAsks && { j: () => step(1), k: () => step(-1), escape: back, g: () => go({ page: "agents" }) };
+  const editing = canEdit.value && showsAsks && { x: tickOpen, "*": () => tickRows(), e: closeTicked };
   const help = () => {
     sheetOpen.value = true;
   };
-  useKeys(
-    { j: () => step(1), k: () => step(-1), escape: back, ",": () => go({ page: "settings" }), "?": help, ...editing },
-    { fallback: true },
-  );
+  useKeys({ ",": () => go({ page: "settings" }), "?": help, z: undoLast, ...moving, ...editing }, { fallback: true });
 }
 
 export function Shell() {
   useGeneralKeys();
-  const { askId, page } = route.value;
+  const { askId, page, agentId } = route.value;
   const connecting = page === "connect" || (!page && !askId && firstRun.value);
-  const showsMain = !narrow.value || Boolean(askId || page) || connecting;
+  const showsMain = !narrow.value || Boolean(page === "agents" ? agentId : askId || page) || connecting;
   return (
     <div class="shell" data-showing={showsMain ? "main" : "list"}>
       <ConnectionBanner />
-      <Sidebar />
+      {page === "agents" ? (
+        <SideFrame name="Agents">
+          <AgentList />
+        </SideFrame>
+      ) : (
+        <Sidebar />
+      )}
       {showsMain && (
         <main>
           {page === "settings" ? (
             <Settings />
+          ) : page === "agents" ? (
+            <AgentPane key={agentId} id={agentId} />
           ) : connecting ? (
             <Connect firstRun={!page} />
           ) : askId ? (

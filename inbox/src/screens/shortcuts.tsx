@@ -9,12 +9,13 @@ type Shortcuts = Record<string, [keys: string, does: string][]>;
 
 const READING: Shortcuts = {
   "Moving about": [
-    ["J K", "Next, previous ask"],
+    ["J K", "Next, previous ask or agent"],
     ["N P", "Next, previous file or point"],
     ["/", "Search"],
     ["F", "Filter by project"],
     ["M", "Only mine"],
     ["I H", "Inbox, history"],
+    ["G", "Agents"],
     [",", "Settings"],
     ["Esc", "Leave a box, or go back"],
   ],
@@ -37,6 +38,11 @@ const ANSWERING: Shortcuts = {
     ["C", "Comment on the selection, or pick a line"],
     ["↑ ↓ ↵", "Move to a line and comment"],
     ["⇧ ↑ ↓", "Take in more lines"],
+  ],
+  Agents: [
+    ["R", "Write to the agent, or to those ticked"],
+    ["O", "Open its oldest ask"],
+    ["X *", "Tick it, tick all"],
   ],
   Briefings: [
     ["R", "Reply to the point"],

@@ -46,7 +46,8 @@ async function answer(scope: ServiceWorkerGlobalScope, alert: Alert, token: stri
 
 /** The link's origin may be another name of this server, where this browser is not signed in. */
 async function open(scope: ServiceWorkerGlobalScope, alert: Alert): Promise<void> {
-  const url = scope.location.origin + new URL(alert.url, scope.location.origin).pathname;
+  const { pathname, hash } = new URL(alert.url, scope.location.origin);
+  const url = scope.location.origin + pathname + hash;
   const [tab] = await scope.clients.matchAll({ type: "window" });
   if (tab) await Promise.all([tab.focus(), tab.url === url || tab.navigate(url)]);
   else await scope.clients.openWindow(url);

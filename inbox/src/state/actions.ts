@@ -1,16 +1,17 @@
 // What the person's gestures do to asks.
+
 import { batch } from "@preact/signals";
 import type { Ask, Reply, Summary } from "../api/types.ts";
 import { count } from "../lib/text.ts";
 import { summarize, titleOf } from "./asks.ts";
-import { attachments } from "./attachments.ts";
+import { imagesAreStored } from "./attachments.ts";
+import { isBeingChanged } from "./corrections.ts";
 import { clearTicks, nextToAnswer, releaseRows, ticked, tickedAsks } from "./list.ts";
 import { type AskMove, enqueueMoves, outgoing, undo, undoable } from "./outbox.ts";
 import { undoSeconds } from "./prefs.ts";
 import { AFTER_ADVANCE_MS, lockReplies, repliesLocked } from "./reply-lock.ts";
 import { go, openAskId } from "./route.ts";
 import { canEdit } from "./session.ts";
-import { warn } from "./toast.ts";
 
 const moveFor = (ask: Summary, reply?: Reply): AskMove => ({
   askId: ask.id,
@@ -36,10 +37,8 @@ function sendMovesAndAdvance(moves: AskMove[], label: string, oneTap: boolean): 
 
 /** Replies to the ask as it is shown, and opens the next. A reply made by one tap can be undone. */
 export function sendReply(ask: Ask, reply: Reply, label: string, { oneTap = false } = {}): void {
-  const pending = attachments.peek().find(({ askId }) => askId === ask.id);
-  if (pending)
-    warn(pending.problem ? "An image was not uploaded. Retry or remove it." : "An image is still uploading.");
-  else sendMovesAndAdvance([moveFor(summarize(ask), reply)], label, oneTap);
+  const isChange = isBeingChanged(ask.id);
+  if (imagesAreStored(ask.id)) sendMovesAndAdvance([{ ...moveFor(summarize(ask), reply), isChange }], label, oneTap);
 }
 
 /** Dismisses an ask on the person's turn, and closes one on the agent's. */

@@ -1,10 +1,12 @@
 // What the inbox knows of asks: a summary of each, kept live, and the whole of those it has shown.
+
 import { batch, type Signal, signal } from "@preact/signals";
 import { askPath, hasStatus, json, messageOf } from "../api/client.ts";
 import type { CatchUp } from "../api/socket.ts";
 import type { Ask, HumanEntry, Summary } from "../api/types.ts";
 import { clip } from "../lib/text.ts";
 import { openAskId } from "./route.ts";
+import { standingReplies } from "./thread.ts";
 
 const DETAILS_KEPT = 100;
 
@@ -68,9 +70,14 @@ export function detailOf(id: string): Signal<Detail> {
   return detail;
 }
 
-/** How far an ask has come. A response and a socket frame may arrive in either order, and the further one wins. */
-const progress = ({ turn, status, delivered }: Summary) =>
-  turn * 4 + (status === "closed" ? 2 : 0) + (delivered ? 1 : 0);
+const stage = ({ status, delivered }: Summary) => (status === "closed" ? 2 : 0) + (delivered ? 1 : 0);
+
+/**
+ * A response and a socket frame may arrive in either order, and the later one wins. Within a turn the time
+ * comes first, because taking a reply back reopens the ask.
+ */
+const isLater = (one: Summary, other: Summary) =>
+  (one.turn - other.turn || Date.parse(one.updatedAt) - Date.parse(other.updatedAt) || stage(one) - stage(other)) > 0;
 
 export function applyAsk(ask: Ask): void {
   const summary = summarize(ask);
@@ -78,8 +85,8 @@ export function applyAsk(ask: Ask): void {
   const shown = detail.peek().ask;
   const listed = byId.get(ask.id);
   batch(() => {
-    if (!shown || progress(summary) >= progress(summarize(shown))) detail.value = { ask };
-    if (listed && progress(summary) > progress(listed)) applyChange({ ...summary, title: listed.title });
+    if (!shown || !isLater(summarize(shown), summary)) detail.value = { ask };
+    if (listed && isLater(summary, listed)) applyChange({ ...summary, title: listed.title });
   });
 }
 
@@ -89,7 +96,7 @@ export async function loadAsk(id: string, { force = false } = {}): Promise<void>
   const detail = detailOf(id);
   const { ask } = detail.peek();
   const listed = byId.get(id);
-  if (!force && ask && (!listed || progress(listed) <= progress(summarize(ask)))) return;
+  if (!force && ask && (!listed || !isLater(listed, summarize(ask)))) return;
   const done = json<Ask>("GET", askPath(id))
     .then(applyAsk)
     .catch((error) => {
@@ -100,7 +107,7 @@ export async function loadAsk(id: string, { force = false } = {}): Promise<void>
   await done;
 }
 
-export const lastReply = (ask: Ask): HumanEntry | undefined => ask.thread.findLast((entry) => entry.author === "human");
+export const lastReply = (ask: Ask): HumanEntry | undefined => standingReplies(ask.thread).at(-1);
 
 export function summarize(ask: Ask): Summary {
   const { prompt: _prompt, thread, ...common } = ask;
@@ -115,5 +122,5 @@ export function summarize(ask: Ask): Summary {
 }
 
 /** A question is Markdown, whose marks are noise in a one-line title. */
-export const titleOf = ({ kind, title }: Summary): string =>
+export const titleOf = ({ kind, title }: Pick<Summary, "kind" | "title">): string =>
   kind === "question" ? title.replace(/^#+ /, "").replace(/(\*\*|`)([^`*]+)\1/g, "$2") : title;

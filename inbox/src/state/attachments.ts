@@ -1,17 +1,23 @@
 // Images on their way into a draft. One that is stored leaves this list and lives in the draft by its id.
 import { signal } from "@preact/signals";
 import { json, messageOf, request } from "../api/client.ts";
-import type { Ask, UploadTicket } from "../api/types.ts";
+import type { UploadTicket } from "../api/types.ts";
 import { shrinkToFit } from "../lib/shrink.ts";
 import { randomId } from "../lib/text.ts";
-import { draftOf, editDraft } from "./drafts.ts";
 import { warn } from "./toast.ts";
 
-const IMAGES_MAX = 5;
+export const IMAGES_MAX = 5;
+
+/** The draft of a reply or of a message. */
+export interface ImageHolder {
+  id: string;
+  images(): string[];
+  setImages(uploadIds: string[]): void;
+}
 
 export interface Attachment {
   id: string;
-  askId: string;
+  holderId: string;
   file: File;
   problem?: string;
 }
@@ -22,14 +28,22 @@ export function removeAttachment(id: string): void {
   attachments.value = attachments.peek().filter((attachment) => attachment.id !== id);
 }
 
-export function attach(ask: Ask, files: File[]): void {
-  const taken = draftOf(ask.id).images.length + attachments.peek().filter(({ askId }) => askId === ask.id).length;
-  const room = Math.max(IMAGES_MAX - taken, 0);
-  if (files.length > room) warn(`A reply takes at most ${IMAGES_MAX} images.`);
-  for (const file of files.slice(0, room)) void upload(ask, { id: randomId(), askId: ask.id, file });
+/** Says so to the person if one is not. */
+export function imagesAreStored(holderId: string): boolean {
+  const pending = attachments.peek().find((each) => each.holderId === holderId);
+  if (pending)
+    warn(pending.problem ? "An image was not uploaded. Retry or remove it." : "An image is still uploading.");
+  return !pending;
 }
 
-async function upload(ask: Ask, attachment: Attachment): Promise<void> {
+export function attach(holder: ImageHolder, files: File[]): void {
+  const taken = holder.images().length + attachments.peek().filter(({ holderId }) => holderId === holder.id).length;
+  const room = Math.max(IMAGES_MAX - taken, 0);
+  if (files.length > room) warn(`A reply or message takes at most ${IMAGES_MAX} images.`);
+  for (const file of files.slice(0, room)) void upload(holder, { id: randomId(), holderId: holder.id, file });
+}
+
+async function upload(holder: ImageHolder, attachment: Attachment): Promise<void> {
   const { id, file } = attachment;
   attachments.value = [...attachments.peek(), attachment];
   const image = await shrinkToFit(file).catch(() => undefined);
@@ -42,7 +56,7 @@ async function upload(ask: Ask, attachment: Attachment): Promise<void> {
     // The ticket names the public address, which may not be the one this page came from.
     await request("PUT", ticket.uploadUrl.slice(ticket.uploadUrl.lastIndexOf("/uploads/")), { body: image });
     if (!attachments.peek().includes(attachment)) return;
-    editDraft(ask, ({ images }) => ({ images: [...images, ticket.uploadId] }));
+    holder.setImages([...holder.images(), ticket.uploadId]);
     removeAttachment(id);
   } catch (error) {
     attachments.value = attachments

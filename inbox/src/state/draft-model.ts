@@ -1,6 +1,6 @@
 // What a draft holds, and the rules that keep typed text from being lost. No I/O.
 import type { Comment, Reply } from "../api/types.ts";
-import { isBlank } from "../lib/text.ts";
+import { isBlank, randomId } from "../lib/text.ts";
 
 export type Anchor = Omit<Comment, "text">;
 export type DraftComment = Comment & { id: string };
@@ -85,6 +85,18 @@ export function wordsOf(reply: Reply): string | undefined {
 
 export const commentsOf = (reply: Reply): Comment[] => ("comments" in reply && reply.comments) || [];
 export const imagesOf = (reply: Reply): string[] => ("images" in reply && reply.images) || [];
+
+/** The draft that a reply could have been sent from. */
+export function draftFrom(reply: Reply): Draft {
+  const points = reply.outcome === "responded" ? reply.points : [];
+  return {
+    text: wordsOf(reply) ?? "",
+    selected: reply.outcome === "answered" ? reply.selected : [],
+    images: imagesOf(reply),
+    comments: commentsOf(reply).map((comment) => ({ ...comment, id: randomId() })),
+    points: Object.fromEntries(points.map(({ point, text = "", resolved = false }) => [point, { text, resolved }])),
+  };
+}
 
 const PLACE = ["block", "file", "side", "line", "endLine", "quote"] as const;
 const samePlace = (one: Anchor, other: Anchor) => PLACE.every((field) => one[field] === other[field]);

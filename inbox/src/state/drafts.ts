@@ -1,4 +1,5 @@
 // Each keystroke is saved in this browser at once, and on the server shortly after, for other devices.
+
 import { type ReadonlySignal, type Signal, signal } from "@preact/signals";
 import { ApiError, askPath, hasStatus, json, request } from "../api/client.ts";
 import type { Ask } from "../api/types.ts";
@@ -6,6 +7,7 @@ import { keysUnder, load, store, watchStorage } from "../lib/storage.ts";
 import { randomId } from "../lib/text.ts";
 import { type Draft, EMPTY_DRAFT, hasWriting, mergeDrafts, readDraft, withoutSent } from "./draft-model.ts";
 import { storagePrefix } from "./session.ts";
+import { standingReplies } from "./thread.ts";
 
 const SYNC_AFTER_MS = 700;
 const KEPT_MS = 30 * 86_400_000;
@@ -117,7 +119,7 @@ export function discardDraft(askId: string): void {
 /** Drops whatever the thread now shows to have been sent, and keeps the rest. */
 export function dropSentPartsOfDraft(ask: Ask): void {
   const { draft, turn } = draftSignal(ask.id).peek();
-  const replies = ask.thread.slice(turn).filter((entry) => entry.author === "human");
+  const replies = standingReplies(ask.thread.slice(turn));
   if (draft === EMPTY_DRAFT || replies.length === 0) return;
   const left = replies.reduce((rest, { reply }) => withoutSent(rest, reply), draft);
   if (hasWriting(left) || left.selected.length > 0) {

@@ -1,8 +1,10 @@
 // Which rows the list shows, in what order. Nothing here depends on which ask is open,
 // so moving between asks costs the same however many there are.
+
 import { computed, effect, signal, untracked } from "@preact/signals";
 import type { Summary } from "../api/types.ts";
 import { foldForSearch } from "../lib/text.ts";
+import { agentOf } from "./agents.ts";
 import { epoch, summaries } from "./asks.ts";
 import { history, loadHistoryPage, restartHistory } from "./history.ts";
 import { outgoing } from "./outbox.ts";
@@ -46,7 +48,7 @@ function inScope(ask: Summary): boolean {
 
 function matches(ask: Summary): boolean {
   if (!searching.value) return true;
-  const text = foldForSearch([ask.title, ask.project, ask.agent, ask.client].join(" "));
+  const text = foldForSearch([ask.title, ask.project, agentOf(ask)?.name, ask.agent, ask.branch, ask.client].join(" "));
   return words.value.every((word) => text.includes(word));
 }
 
@@ -63,7 +65,10 @@ function group(heading: string, asks: Summary[], counted = true): Row[] {
 /** The pages fetched so far, with what has closed or changed since laid over them. */
 function closedAsks(live: Summary[]): Summary[] {
   const { asks, nextBefore = "" } = history.value;
-  const paged = asks.filter(inScope).map((ask) => summaries().get(ask.id) ?? ask);
+  const paged = asks
+    .filter(inScope)
+    .map((ask) => summaries().get(ask.id) ?? ask)
+    .filter(({ status }) => status === "closed");
   const fresh = live.filter((ask) => (ask.closedAt ?? "") > nextBefore);
   return [...new Map([...paged, ...fresh].map((ask) => [ask.id, ask])).values()].sort(lastClosedFirst);
 }

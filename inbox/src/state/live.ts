@@ -1,11 +1,16 @@
 // Joins the socket to the page, and starts everything that runs while someone is signed in.
+
 import { effect, signal } from "@preact/signals";
 import { json, queryString, unauthorized } from "../api/client.ts";
 import { EventConnection } from "../api/socket.ts";
-import type { EventTicket } from "../api/types.ts";
+import type { AgentList, AwayStatus, Changes, EventTicket } from "../api/types.ts";
+import { applyRosterFrame, replaceRoster } from "./agents.ts";
 import { applyCatchUp, applyChange } from "./asks.ts";
+import { away } from "./away.ts";
 import { startDrafts, syncUnsavedDrafts } from "./drafts.ts";
 import { releaseRows, startList, yourTurnCount } from "./list.ts";
+import { startMessageDrafts } from "./message-drafts.ts";
+import { retryMessages, startMessageOutbox } from "./message-outbox.ts";
 import { retryOutbox, startOutbox } from "./outbox.ts";
 import { paneName, renamePane, runPaneCommand } from "./pane.ts";
 import { startPush } from "./push.ts";
@@ -26,16 +31,36 @@ export const eventConnection: EventConnection = new EventConnection({
     const url = `${location.origin.replace("http", "ws")}/api/v1/events${query}`;
     return new WebSocket(url, ["loopback.v2", `loopback.ticket.${ticket}`]);
   },
-  changes: (since) => json("GET", `/changes${queryString({ since })}`),
+  async changes(since) {
+    const changes = await json<Changes>("GET", `/changes${queryString({ since })}`);
+    if (!changes.more) void pollRoster();
+    return changes;
+  },
   onCatchUp: applyCatchUp,
   onChange: applyChange,
   onCommand: (frame) => eventConnection.send({ type: "reply", id: frame.id, ...runPaneCommand(frame) }),
+  onRoster: applyRosterFrame,
   onReplaced: renamePane,
 });
+
+let isPollingRoster = false;
+
+/** One at a time, so that an older answer cannot land on a newer. A failure is made good by the next. */
+async function pollRoster(): Promise<void> {
+  if (isPollingRoster) return;
+  isPollingRoster = true;
+  const both = Promise.all([json<AgentList>("GET", "/agents"), json<AwayStatus>("GET", "/away")]);
+  const [roster, status] = await both.catch(() => []);
+  isPollingRoster = false;
+  if (!roster || eventConnection.state.peek() === "connected") return;
+  replaceRoster(roster.items);
+  away.value = status?.away;
+}
 
 function noteServerContact(): void {
   serverContactCount.value = serverContactCount.peek() + 1;
   retryOutbox();
+  retryMessages();
   syncUnsavedDrafts();
 }
 
@@ -100,6 +125,8 @@ export function startLive(): void {
   if (canEdit.peek()) {
     startDrafts();
     startOutbox();
+    startMessageDrafts();
+    startMessageOutbox();
     startPush();
   }
   startList();

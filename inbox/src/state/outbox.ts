@@ -1,16 +1,19 @@
 // Every reply passes through here. It is kept in the browser until the server has it or refuses it.
 // Each names the turn it answers, so sending it again, from any tab, changes nothing.
+
 import { computed, signal } from "@preact/signals";
-import { ApiError, askPath, json, messageOf } from "../api/client.ts";
+import { ApiError, askPath, json, mayPassLater, messageOf } from "../api/client.ts";
 import { backoffMs } from "../api/socket.ts";
 import type { Ask, Reply } from "../api/types.ts";
 import { keysUnder, load, store, watchStorage } from "../lib/storage.ts";
 import { clip, randomId } from "../lib/text.ts";
 import { applyAsk, detailOf, loadAsk } from "./asks.ts";
+import { endChange, keepLateChange, wasCollected } from "./corrections.ts";
 import { dropSentPartsOfDraft } from "./drafts.ts";
 import { AFTER_BEING_MOVED_MS, lockReplies } from "./reply-lock.ts";
 import { go, openAskId } from "./route.ts";
 import { storagePrefix } from "./session.ts";
+import { standingReplies } from "./thread.ts";
 import { warn } from "./toast.ts";
 
 const PARALLEL_MAX = 4;
@@ -23,6 +26,8 @@ export interface AskMove {
   title: string;
   /** Without one, the ask is closed on the agent's turn. */
   reply?: Reply;
+  /** The reply replaces the one at `turn`. */
+  isChange?: boolean;
 }
 
 export interface QueuedMove extends AskMove {
@@ -116,12 +121,17 @@ async function send(item: QueuedMove): Promise<void> {
   update([{ ...item, stage: "sending" }]);
   const path = `${askPath(item.askId)}/${item.reply ? "reply" : "close"}?turn=${item.turn}`;
   try {
-    const ask = await json<Ask>("POST", path, { body: item.reply ?? {}, keepalive: document.hidden });
+    const ask = await json<Ask>(item.isChange ? "PUT" : "POST", path, {
+      body: item.reply ?? {},
+      keepalive: document.hidden,
+    });
     applyAsk(ask);
     dropSentPartsOfDraft(ask);
+    // A change to the same answer adds no turn.
+    if (item.isChange && ask.thread.length === item.turn) endChange(ask);
     update([], [item]);
   } catch (error) {
-    if (error instanceof ApiError && (error.transient || error.status === 401 || error.code === "reload")) {
+    if (mayPassLater(error)) {
       const failures = item.failures + 1;
       const stuck: QueuedMove = { ...item, stage: "stuck", failures, sendAt: Date.now() + backoffMs(failures) };
       if (items.peek().has(item.id)) update([stuck]);
@@ -134,14 +144,20 @@ async function send(item: QueuedMove): Promise<void> {
   sendDueMoves();
 }
 
-function reportRefusal({ askId, reply, title }: QueuedMove, error: unknown): void {
+function reportRefusal({ askId, turn, reply, title, isChange }: QueuedMove, error: unknown): void {
   const { ask } = detailOf(askId).peek();
   const alreadyAsWanted = ask?.status === "closed" && (!reply || reply.outcome === "dismissed");
-  if (alreadyAsWanted && (ask.closedReason || ask.thread.at(-1)?.author !== "human")) return;
+  if (alreadyAsWanted && (ask.closedReason || standingReplies(ask.thread.slice(-1)).length === 0)) return;
 
   const movedOn = error instanceof ApiError && error.code.startsWith("ask.");
-  const reason = movedOn && ask ? whyAskMovedOn(ask) : messageOf(error);
-  const what = reply?.outcome === "approved" ? "approval" : "reply";
+  const tooLate = wasCollected(error);
+  if (tooLate && ask && reply) keepLateChange(ask, turn, reply);
+  const reason = tooLate
+    ? "The agent has collected your earlier answer."
+    : movedOn && ask
+      ? whyAskMovedOn(ask)
+      : messageOf(error);
+  const what = isChange ? "change" : reply?.outcome === "approved" ? "approval" : "reply";
   setRefusal(askId, `Your ${what} was not sent. ${reason}`);
   const revision = ask?.supersededBy;
   if (revision) setRefusal(revision, `Your ${what} was for the round before, so it was not sent. This is the new one.`);

@@ -6,7 +6,7 @@ import { clip, count, randomId } from "../lib/text.ts";
 import { clearFilters, tab, ticked, tickedAsks } from "./list.ts";
 import { narrow } from "./prefs.ts";
 import { AFTER_BEING_MOVED_MS, lockReplies } from "./reply-lock.ts";
-import { go, openAskId } from "./route.ts";
+import { go, openAskId, route } from "./route.ts";
 import { say } from "./toast.ts";
 
 const TYPING_PAUSE_MS = 5_000;
@@ -67,7 +67,7 @@ export function runPaneCommand({ command, by }: CommandFrame): Omit<PaneReply, "
     clearFilters();
     tab.value = "inbox";
     ticked.value = new Set(askIds);
-    if (narrow.peek()) go({});
+    if (narrow.peek() || route.peek().page === "agents") go({});
     say({ text: `${mover} ticked ${count(tickedAsks.peek().length, "ask")} for you.` });
   });
   return state();

@@ -3,16 +3,24 @@ import { computed, signal } from "@preact/signals";
 export interface Route {
   space?: string;
   askId?: string;
-  page?: "settings" | "connect";
+  page?: "settings" | "connect" | "agents";
+  agentId?: string;
 }
 
+/** How a notification links to one agent, or to them all. */
+const AGENT_LINK = /^#agent(?:s|=(.+))$/;
+
 function read(): Route {
-  const [, space, page, askId] = /^\/w\/([^/]+)(?:\/([^/]+))?(?:\/([^/]+))?/.exec(location.pathname) ?? [];
+  const [, space, inPath, idInPath] = /^\/w\/([^/]+)(?:\/([^/]+))?(?:\/([^/]+))?/.exec(location.pathname) ?? [];
+  const linked = AGENT_LINK.exec(location.hash);
+  const [page, id] = linked ? ["agents", linked[1]] : [inPath, idInPath];
+  const idUnder = (name: string) => (page === name && id ? decodeURIComponent(id).toLowerCase() : undefined);
   try {
     return {
       space: space && decodeURIComponent(space),
-      askId: page === "asks" && askId ? decodeURIComponent(askId).toLowerCase() : undefined,
-      page: page === "settings" || page === "connect" ? page : undefined,
+      askId: idUnder("asks"),
+      page: page === "settings" || page === "connect" || page === "agents" ? page : undefined,
+      agentId: idUnder("agents"),
     };
   } catch {
     return {};
@@ -24,15 +32,21 @@ export const openAskId = computed(() => route.value.askId);
 
 addEventListener("popstate", () => {
   route.value = read();
+  if (AGENT_LINK.test(location.hash)) go(route.peek(), true);
 });
 
-export function pathTo({ space = route.peek().space ?? "", askId, page }: Route): string {
+export function pathTo({ space = route.peek().space ?? "", askId, page, agentId }: Route): string {
   const rest = askId ? `/asks/${encodeURIComponent(askId)}` : page ? `/${page}` : "";
-  return `/w/${encodeURIComponent(space)}${rest}`;
+  return `/w/${encodeURIComponent(space)}${rest}${agentId ? `/${encodeURIComponent(agentId)}` : ""}`;
 }
 
-/** Moving from ask to ask replaces the history entry, so that Back always leads to the list. */
-export function go(to: Route, replace = Boolean(route.peek().askId)): void {
+/** Moving from ask to ask, or agent to agent, replaces the history entry, so that Back leads to the list. */
+function staysInPlace(to: Route): boolean {
+  const { askId, agentId } = route.peek();
+  return pathTo(to) === location.pathname || Boolean(askId ? to.page !== "agents" : agentId && to.agentId);
+}
+
+export function go(to: Route, replace = staysInPlace(to)): void {
   history[replace ? "replaceState" : "pushState"](null, "", pathTo(to));
   route.value = read();
 }

@@ -1,6 +1,8 @@
 // Where an ask stands, in words that claim no more than the server knows.
-import { FileDiff, ListTree, type LucideIcon, MessageCircleQuestionMark } from "lucide-preact";
+
+import { FileDiff, GitBranch, ListTree, type LucideIcon, MessageCircleQuestionMark } from "lucide-preact";
 import type { ClosedReason, Kind, Outcome, Summary } from "../api/types.ts";
+import { agentOf } from "../state/agents.ts";
 import { outgoing } from "../state/outbox.ts";
 
 export const KINDS: Record<Kind, { name: string; icon: LucideIcon }> = {
@@ -25,7 +27,7 @@ interface StatusDescription {
 }
 
 const ENDINGS: Record<ClosedReason, [label: string, meaning: string]> = {
-  withdrawn: ["Withdrawn", "The agent withdrew this ask."],
+  withdrawn: ["Withdrawn", "This ask was withdrawn."],
   expired: ["Expired", "This ask expired before it was settled."],
   superseded: ["Superseded", "The agent replaced this ask with a newer one."],
   abandoned: ["Closed", "This ask was closed on the agent's turn."],
@@ -73,6 +75,13 @@ export function KindIcon({ kind }: { kind: Kind }) {
   );
 }
 
-/** The agent's own label, or else its client's name without the version. */
-export const agentOf = (ask: Pick<Summary, "agent" | "client">): string | undefined =>
-  ask.agent ?? ask.client?.replace(/ v?\d\S*$/, "");
+/** Its name in the roster, or else its own label, or else its client's name without the version. */
+export const agentNameOf = (ask: Pick<Summary, "agentId" | "agent" | "client">): string | undefined =>
+  agentOf(ask)?.name ?? ask.agent ?? ask.client?.replace(/ v?\d\S*$/, "");
+
+export const Branch = ({ name }: { name: string }) => (
+  <span class="branch" title={`Branch ${name}`}>
+    <GitBranch />
+    {name}
+  </span>
+);

@@ -22,6 +22,20 @@ export function Age({ at, short = false }: { at: string; short?: boolean }) {
   );
 }
 
+export const Duration = ({ since }: { since: string }) => (
+  <span>{formatDuration(now() - Date.parse(since)) ?? "<1m"}</span>
+);
+
+/** A time of day, with its date unless that is today. */
+export function Moment({ at }: { at: string }) {
+  const isToday = new Date(at).toDateString() === new Date(now()).toDateString();
+  return (
+    <time dateTime={at}>
+      {isToday ? new Date(at).toLocaleTimeString(undefined, { timeStyle: "short" }) : inFull(at)}
+    </time>
+  );
+}
+
 export function Expiry({ at }: { at: string }) {
   const left = Date.parse(at) - now();
   return (

@@ -1,0 +1,5 @@
+// The Agents view, which is fetched when it is first opened.
+import "../styles/agents.css";
+
+export { AgentList } from "./agent-list.tsx";
+export { AgentPane } from "./agent-pane.tsx";

@@ -1,0 +1,72 @@
+// The ways to put an answer right: change it or take it back until it is collected, and a message after that.
+import type { Ask } from "../api/types.ts";
+import { clip, isBlank } from "../lib/text.ts";
+import { placeOf } from "../review/comments.tsx";
+import { agentOf, maySteer } from "../state/agents.ts";
+import { lastReply, summarize, titleOf } from "../state/asks.ts";
+import { cancelChange, correctableReply, correctionStage, startChange, takeBack } from "../state/corrections.ts";
+import { type Draft, hasWriting, writtenComments } from "../state/draft-model.ts";
+import { discardDraft, draftOf } from "../state/drafts.ts";
+import { editMessageDraft, messageDraftOf } from "../state/message-drafts.ts";
+import { setRefusal } from "../state/outbox.ts";
+import { repliesLocked } from "../state/reply-lock.ts";
+import { go } from "../state/route.ts";
+import { Action } from "../ui/controls.tsx";
+import { Notice } from "../ui/notice.tsx";
+
+/** A draft's own text, and what it says at each point. */
+export function paragraphsOf({ text, points }: Draft): string[] {
+  const atPoints = Object.entries(points).map(([id, point]) =>
+    isBlank(point.text) ? "" : `Point ${id}: ${point.text}`,
+  );
+  return [text, ...atPoints].filter((each) => !isBlank(each));
+}
+
+export const asPlainText = (draft: Draft): string =>
+  [...paragraphsOf(draft), ...writtenComments(draft).map((each) => `${placeOf(each)}: ${each.text}`)].join("\n\n");
+
+/** Moves whatever was typed here to the agent's message box, and goes there. */
+function writeMessage(ask: Ask, agentId: string): void {
+  if (repliesLocked()) return;
+  const [draft, begun] = [draftOf(ask.id), messageDraftOf(agentId)];
+  const subject = `About “${clip(titleOf(summarize(ask)), 80)}”: `;
+  if (hasWriting(draft) || !begun.text.includes(subject)) {
+    const text = [begun.text, subject + asPlainText(draft)].filter((each) => !isBlank(each)).join("\n\n");
+    editMessageDraft(agentId, { text, images: [...begun.images, ...draft.images] });
+    discardDraft(ask.id);
+  }
+  setRefusal(ask.id);
+  go({ page: "agents", agentId });
+}
+
+export function CorrectionButtons({ ask }: { ask: Ask }) {
+  if (correctionStage(ask) === "taking_back") return <span>Taking it back…</span>;
+  if (correctableReply(ask)) {
+    const change = () => {
+      setRefusal(ask.id);
+      startChange(ask);
+    };
+    return (
+      <>
+        <Action onClick={change}>Change answer</Action>
+        <Action onClick={async () => setRefusal(ask.id, await takeBack(ask))}>Take answer back</Action>
+      </>
+    );
+  }
+  const agent = agentOf(ask);
+  if (!agent || !maySteer(agent) || !lastReply(ask)) return null;
+  const written = hasWriting(draftOf(ask.id));
+  return (
+    <Action onClick={() => writeMessage(ask, agent.id)} tone={written && "primary"}>
+      {written ? "Put it in a message" : "Message the agent"}
+    </Action>
+  );
+}
+
+export function ChangeNotice({ ask }: { ask: Ask }) {
+  return (
+    <Notice action={<Action onClick={() => cancelChange(ask)}>Discard change</Action>}>
+      Your earlier answer stands until you send this one.
+    </Notice>
+  );
+}
