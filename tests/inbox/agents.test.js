@@ -1,6 +1,7 @@
 // The Agents view and the away switch.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { showPushes } from "../../inbox/src/service-worker/push.ts";
 import { arrived, newMachine, ok, question, RED, until } from "../support/index.js";
 import {
   becomes,
@@ -137,6 +138,19 @@ test("the view has its own addresses, which a notification's link leads to", asy
   await page.goto(`${server.url}/w/default#agents`);
   await agentRow(page, agent).waitFor();
   assert.equal(pathOf(page), "/agents");
+});
+
+test("a tap on a notification hands an open tab the whole link", async () => {
+  const [listeners, visited] = [{}, []];
+  const tab = { url: "http://here.test/w/default", focus() {}, navigate: (url) => visited.push(url) };
+  showPushes({
+    addEventListener: (type, listener) => Object.assign(listeners, { [type]: listener }),
+    location: { origin: "http://here.test" },
+    clients: { matchAll: async () => [tab] },
+  });
+  const notification = { data: { url: "https://public.test/w/default#agent=a1", buttons: [] }, close() {} };
+  await new Promise((waitUntil) => listeners.notificationclick({ notification, waitUntil }));
+  assert.deepEqual(visited, ["http://here.test/w/default#agent=a1"]);
 });
 
 test("no row moves under a pointer, or while its box is open", async (t) => {

@@ -13,6 +13,7 @@ import { AgentRow } from "./agent-row.tsx";
 import { MessageSeveral } from "./message-several.tsx";
 import {
   answeringId,
+  closeBox,
   filterAgents,
   GROUP_NAMES,
   holdAgents,
@@ -132,7 +133,7 @@ function useListKeys(writeToTicked: () => void): void {
     if (agent) setTicks([agent], !tickedIds.peek().has(agent.id));
   }
   function back(): void {
-    if (answeringId.peek()) filterAgents(search.peek(), onlyGroup.peek());
+    if (answeringId.peek()) closeBox();
     else if (tickedAgents.peek().length > 0) untickAgents();
     else go(route.peek().agentId ? { page: "agents" } : {}, true);
   }
@@ -152,14 +153,14 @@ function useListKeys(writeToTicked: () => void): void {
 export function AgentList() {
   const scroller = useRef<HTMLDivElement>(null);
   const [isWriting, setWriting] = useState(false);
-  // Before the hold's own clean-up, which an open box would stop.
-  useEffect(() => () => filterAgents(search.peek(), onlyGroup.peek()), []);
   const holdStill = useHoldStill(holdAgents, releaseAgents);
   useListKeys(() => setWriting(true));
   const { agentId } = route.value;
   useLayoutEffect(() => {
     if (!narrow.peek()) scroller.current?.querySelector(".selected")?.scrollIntoView({ block: "nearest" });
   }, [agentId]);
+  // A box left open behind another page would hold the rows for good.
+  useEffect(() => () => closeBox(), [agentId]);
   const total = tickedAgents.value.length;
   return (
     <>

@@ -12,7 +12,7 @@ import { Branch } from "../ui/ask-status.tsx";
 import { SmallButton } from "../ui/notice.tsx";
 import { Duration } from "../ui/time.tsx";
 import { isEmpty, MessageBox } from "./message-box.tsx";
-import { answeringId, type Group, holdAgents, releaseAgents, setTicks, tickedIds } from "./roster.ts";
+import { answeringId, closeBox, type Group, holdAgents, setTicks, tickedIds } from "./roster.ts";
 
 const PREVIEW_CHARS_MAX = 300;
 const TONES: Record<Group, string> = { needs_you: "waiting", stopped: "saved", working: "delivered", gone: "away" };
@@ -45,13 +45,6 @@ function Pending({ standing: { agent, asks, group } }: { standing: Standing }) {
   if (agent.undeliveredMessages > 0)
     return <span class="pending">{count(agent.undeliveredMessages, "message")} saved</span>;
   return asks.length > Number(group === "needs_you") ? <span class="pending">{count(asks.length, "ask")}</span> : null;
-}
-
-function closeBox(id: string): void {
-  if (answeringId.peek() !== id) return;
-  answeringId.value = undefined;
-  // A pointer that is still on the list holds it again.
-  releaseAgents();
 }
 
 interface Props {
@@ -109,7 +102,7 @@ export function AgentRow({ standing, isTall, selected }: Props) {
         </span>
         <span class="row-line">
           <span class="row-source">
-            <strong>{agent.project === name ? agent.client : agent.project}</strong>
+            <strong>{name.startsWith(agent.project) ? agent.client : agent.project}</strong>
             {agent.branch && <Branch name={agent.branch} />}
           </span>
           <Pending standing={standing} />

@@ -64,7 +64,7 @@ export function MessageBox({ name, to, focused, onSent, children }: Props) {
     <TextBox
       boxRef={box}
       label={label}
-      placeholder={label}
+      placeholder="Write a message"
       value={draft.text}
       onText={(text) => editMessageDraft(name, { text })}
       onKeyDown={onKeyDown}

@@ -79,10 +79,17 @@ export function releaseAgents(): void {
   if (!answeringId.peek()) held.value = undefined;
 }
 
+/** Closes the message box in a row. Its draft is kept. */
+export function closeBox(id = answeringId.peek()): void {
+  if (!id || answeringId.peek() !== id) return;
+  answeringId.value = undefined;
+  releaseAgents();
+}
+
 export function filterAgents(text: string, group: Group | undefined): void {
   search.value = text;
   onlyGroup.value = group;
-  answeringId.value = undefined;
+  closeBox();
   releaseAgents();
 }
 

@@ -13,6 +13,8 @@ import { session } from "../state/session.ts";
 import { OUTCOMES } from "../ui/ask-status.tsx";
 import { Age } from "../ui/time.tsx";
 
+const TAKEN_BACK = "Taken back, never delivered";
+
 export function nameOf({ by }: Pick<HumanEntry, "by">): string {
   return by?.id === session.value?.actor.id ? "You" : (by?.name ?? by?.id ?? "Someone");
 }
@@ -20,7 +22,7 @@ export function nameOf({ by }: Pick<HumanEntry, "by">): string {
 interface ThreadMessageProps {
   entry: HumanEntry | AgentEntry;
   did?: string;
-  /** Why it does not count. */
+  /** Why it does not count, or soon will not. */
   voided?: string;
   children: ComponentChildren;
 }
@@ -28,7 +30,7 @@ interface ThreadMessageProps {
 export function ThreadMessage({ entry, did, voided, children }: ThreadMessageProps) {
   const person = "reply" in entry ? entry : undefined;
   return (
-    <div class={classes("entry", person ? "person" : "agent", voided && "void")}>
+    <div class={classes("entry", person ? "person" : "agent", voided === TAKEN_BACK && "void")}>
       <header>
         {person ? <UserRound /> : <Bot />}
         <strong>{person ? nameOf(person) : "Agent"}</strong>
@@ -58,7 +60,7 @@ interface EntryProps {
 }
 
 export function EntryView({ entry, withComments = true, changing }: EntryProps) {
-  const voided = entry.takenBackAt && (changing ? "Being changed" : "Taken back, never delivered");
+  const voided = entry.takenBackAt && (changing ? "Being changed" : TAKEN_BACK);
   const { reply } = entry;
   const words = wordsOf(reply);
   return (

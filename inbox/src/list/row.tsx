@@ -15,6 +15,7 @@ import { Age, Expiry } from "../ui/time.tsx";
 export const AskRow = memoizedComponent(({ ask, selected }: { ask: Summary; selected: boolean }) => {
   const title = titleOf(ask);
   const [name, agent] = [agentNameOf(ask), agentOf(ask)];
+  const isNamedAfterProject = agent?.name.startsWith(ask.project ?? "");
   const open = ask.status !== "closed" && !outgoing.value.has(ask.id);
   const isTicked = open && ticked.value.has(ask.id);
   return (
@@ -37,8 +38,8 @@ export const AskRow = memoizedComponent(({ ask, selected }: { ask: Summary; sele
       <a {...linkTo({ askId: ask.id })} aria-current={selected || undefined} draggable={false}>
         <span class="row-line">
           <span class="row-source">
-            <strong>{ask.project}</strong>
-            {name && name !== ask.project && <span>{name}</span>}
+            <strong>{isNamedAfterProject ? name : ask.project}</strong>
+            {name && !isNamedAfterProject && <span>{name}</span>}
             {ask.branch && <Branch name={ask.branch} />}
           </span>
           <Age at={ask.closedAt ?? ask.createdAt} short />

@@ -34,7 +34,7 @@ export function AwayDialog({ onClose }: { onClose(): void }) {
   return (
     <Dialog title="Away" onClose={onClose}>
       <form class="dialog-form" onSubmit={submit}>
-        <p class="muted">While you are away, you are notified when one of your agents stops.</p>
+        <p class="muted">While you are away, your notification channels also tell you when an agent stops.</p>
         <label class="field">
           Until
           <input
