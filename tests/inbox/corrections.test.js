@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { briefing, collect, ok, openAsk, RED, readAsk, reply, responded, review } from "../support/index.js";
-import { becomes, box, button, gone, PHONE, ready, see, sharedBrowser } from "./browser.js";
+import { becomes, box, button, gone, PHONE, ready, see, sharedBrowser, stopClock } from "./browser.js";
 import { proxyTo } from "./proxy.js";
 import { agentStarter } from "./roster.js";
 import { diffBlock, freshSpace } from "./space.js";
@@ -112,6 +112,25 @@ test("an answer that is collected in mid-change, or just before it is taken back
   await button(page, "Take answer back").click();
   await see(page, "Your answer was not taken back. The agent has collected it.");
   await button(page, "Message the agent").waitFor();
+});
+
+test("a double tap on Message the agent does not send the subject alone", async (t) => {
+  const { agent, id, collect } = await answeredAsk();
+  await collect();
+  const page = await browser.open(t, server, { ask: id, device: PHONE, clock: true });
+  await page.locator(".byline a").tap();
+  await box(page, "Message till").waitFor();
+  await page.goBack();
+  await button(page, "Message the agent").waitFor();
+  await stopClock(page);
+  await button(page, "Message the agent").tap();
+  await button(page, "Send").tap({ force: true });
+  await page.clock.resume();
+  await box(page, "Message till").press("End");
+  await page.keyboard.type("use blue");
+  await button(page, "Send").tap();
+  await see(page.locator(".timeline"), "use blue");
+  await becomes(async () => (await agent.texts()).map((text) => /^About.*: use blue$/.test(text)), [true]);
 });
 
 test("a review's void comments are not shown as sent, here or in the next round", async (t) => {

@@ -6,8 +6,9 @@ import { count, isBlank } from "../lib/text.ts";
 import { IMAGES_MAX, type ImageHolder, imagesAreStored } from "../state/attachments.ts";
 import { EMPTY_MESSAGE, editMessageDraft, type MessageDraft, messageDraftOf } from "../state/message-drafts.ts";
 import { sendMessage } from "../state/message-outbox.ts";
+import { repliesLocked } from "../state/reply-lock.ts";
 import { ComposerBox } from "../ui/composer.tsx";
-import { Key, TextBox } from "../ui/controls.tsx";
+import { Action, TextBox } from "../ui/controls.tsx";
 import { arrivalOf } from "./arrival.ts";
 
 const CHARACTERS_MAX = 8_000;
@@ -73,9 +74,13 @@ export function MessageBox({ name, to, focused, onSent, children }: Props) {
   return (
     <ComposerBox holder={holder} textBox={textBox} warning={excess} status={only && `It arrives ${arrivalOf(only)}.`}>
       {children}
-      <button type="button" class={isEmpty(draft) || excess ? "button" : "button primary"} onClick={send}>
-        Send <Key name={`${MOD} ↵`} />
-      </button>
+      <Action
+        onClick={() => repliesLocked() || send()}
+        tone={!isEmpty(draft) && !excess && "primary"}
+        shortcut={`${MOD} ↵`}
+      >
+        Send
+      </Action>
     </ComposerBox>
   );
 }

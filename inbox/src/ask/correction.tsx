@@ -9,7 +9,7 @@ import { type Draft, hasWriting, writtenComments } from "../state/draft-model.ts
 import { discardDraft, draftOf } from "../state/drafts.ts";
 import { editMessageDraft, messageDraftOf } from "../state/message-drafts.ts";
 import { setRefusal } from "../state/outbox.ts";
-import { repliesLocked } from "../state/reply-lock.ts";
+import { AFTER_ADVANCE_MS, lockReplies, repliesLocked } from "../state/reply-lock.ts";
 import { go } from "../state/route.ts";
 import { Action } from "../ui/controls.tsx";
 import { Notice } from "../ui/notice.tsx";
@@ -36,6 +36,8 @@ function writeMessage(ask: Ask, agentId: string): void {
     discardDraft(ask.id);
   }
   setRefusal(ask.id);
+  // Send is about to stand where this button was.
+  lockReplies(AFTER_ADVANCE_MS);
   go({ page: "agents", agentId });
 }
 
