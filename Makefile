@@ -112,7 +112,7 @@ test-fresh:
 	tests/fresh/run $(STOP_AFTER)
 
 crash-test: build
-	CRASH_TEST=full $(NODE_TEST) tests/faults/crash.test.js
+	CRASH_TEST=full $(NODE_TEST) tests/faults/crash.test.js tests/agents/crash.test.js
 
 .PHONY: bench-inbox screenshot
 bench-inbox: build

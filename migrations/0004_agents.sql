@@ -67,7 +67,7 @@ ALTER TABLE asks ADD COLUMN withdrawn_by TEXT;
 ALTER TABLE asks ADD COLUMN is_bridged INTEGER NOT NULL DEFAULT 0;
 -- An agent that does not own it has waited on it.
 ALTER TABLE asks ADD COLUMN has_guests INTEGER NOT NULL DEFAULT 0;
--- The run that acknowledged its latest result, and how many calls that run had begun, as JSON.
+-- The run that opened it or acknowledged its latest result, and how many calls that run had begun, as JSON.
 ALTER TABLE asks ADD COLUMN collected_by TEXT;
 CREATE INDEX asks_by_agent ON asks (agent_id) WHERE agent_id IS NOT NULL;
 CREATE INDEX asks_uncollected ON asks (agent_id) WHERE is_bridged AND outcome IS NOT NULL AND NOT reply_delivered;

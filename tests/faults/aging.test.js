@@ -93,7 +93,7 @@ test("after an hour with no call, the same words are a new ask that supersedes t
     (await cardsFor(server.api, inputs.lapsed)).map(({ id }) => id),
     [fresh],
   );
-  assert.equal((await raise(server.api, inputs.answered)).state, "pending", "and an old answer is not reused");
+  assert.equal((await raise(server.api, inputs.answered)).askId, ids.answered, "but an answer is never skipped");
 });
 
 test("within the hour, or with a key, they are the same ask", async () => {

@@ -5,10 +5,12 @@ import { randomUUID } from "node:crypto";
 import { before, test } from "node:test";
 import { QUICK, startReceiver } from "../notify/receivers.js";
 import {
+  agentReport,
   briefing,
   followUp,
   mintToken,
   modernCaller,
+  newAgentKey,
   ok,
   openAsk,
   png,
@@ -89,6 +91,20 @@ async function button(t) {
   return { body: JSON.parse(JSON.parse(message.body).actions[0].body) };
 }
 
+const bridgeRequest = (body) => ({ body: { agent: agentReport(), ...body }, headers: newAgentKey() });
+
+async function agentPath(state = "working") {
+  const [headers, agent] = [newAgentKey(), agentReport()];
+  for (const reported of ["working", state])
+    ok(await acme().post("/agent/sync", { agent: { ...agent, state: reported } }, { headers }));
+  return `/agents/${ok(await acme().get("/agents")).items.at(-1).id}`;
+}
+
+async function messagePath() {
+  const path = `${await agentPath()}/messages`;
+  return `${path}/${ok(await acme().post(path, { text: "Hello" }), 201).id}`;
+}
+
 const OWNED = true;
 const now = { waitSeconds: 0 };
 const toolRows = {
@@ -137,6 +153,32 @@ const routeRows = {
   "GET /asks/{id}/draft": [EDIT, async () => ({ path: await withDraft() }), OWNED],
   "PUT /asks/{id}/draft": [EDIT, async () => ({ path: await withDraft(), body: "more" }), OWNED],
   "DELETE /asks/{id}/draft": [EDIT, async () => ({ path: await withDraft() }), OWNED],
+  "PUT /asks/{id}/reply": [
+    EDIT,
+    async () => ({ path: `/asks/${await askAfter(question(), RED)}/reply`, body: followUp() }),
+    OWNED,
+  ],
+  "DELETE /asks/{id}/reply": [EDIT, async () => ({ path: `/asks/${await askAfter(question(), RED)}/reply` }), OWNED],
+  "POST /agent/calls": [
+    AGENT,
+    () => bridgeRequest({ callId: randomUUID(), sequence: 0, tool: "ask_question", arguments: question() }),
+  ],
+  "POST /agent/sync": [AGENT, () => bridgeRequest()],
+  "GET /agent/socket": [AGENT, () => ({ socket: true, headers: newAgentKey() })],
+  "GET /agents": [READ],
+  "GET /agents/{id}": [READ, async () => ({ path: await agentPath() }), OWNED],
+  "PATCH /agents/{id}": [EDIT, async () => ({ path: await agentPath(), body: { name: "Login" } }), OWNED],
+  "DELETE /agents/{id}": [EDIT, async () => ({ path: await agentPath("gone") }), OWNED],
+  "GET /agents/{id}/messages": [READ, async () => ({ path: `${await agentPath()}/messages` }), OWNED],
+  "POST /agents/{id}/messages": [
+    EDIT,
+    async () => ({ path: `${await agentPath()}/messages`, body: { text: "Hello" } }),
+    OWNED,
+  ],
+  "DELETE /agents/{id}/messages/{messageId}": [EDIT, async () => ({ path: await messagePath() }), OWNED],
+  "GET /away": [ANY],
+  "PUT /away": [EDIT, () => ({ body: { until: new Date(Date.now() + 3_600_000) } })],
+  "DELETE /away": [EDIT],
   "POST /uploads": [EDIT, () => ({ body: { contentType: "image/png" } })],
   "POST /sign-ins": [EDIT, () => ({ body: {} })],
   "POST /channels": [EDIT, async (t) => ({ body: (await ntfyTopic(t)).settings })],
@@ -189,8 +231,8 @@ const routeRows = {
   ),
   ...Object.fromEntries(
     Object.values(toolRows)
-      .filter(([twin]) => twin)
-      .map(([twin, args, owned]) => [twin, [AGENT, async () => ({ body: await args() }), owned]]),
+      .filter(([route]) => route)
+      .map(([route, args, owned]) => [route, [AGENT, async () => ({ body: await args() }), owned]]),
   ),
 };
 
@@ -241,11 +283,12 @@ for (const [route, [allowed, prepare = () => ({}), owned]] of Object.entries(rou
         type = "application/json",
         socket,
         foreignStatus,
+        headers: own,
       } = await prepare(t);
       const token = await credential.token();
-      const headers = { authorization: token ? `Bearer ${token}` : undefined, "content-type": body && type };
+      const headers = { authorization: token ? `Bearer ${token}` : undefined, "content-type": body && type, ...own };
       const { status, watcher } = socket
-        ? await upgrade(server, { token })
+        ? await upgrade(server, { token, path, headers: own })
         : await send(url, { method, headers, body: Buffer.isBuffer(body) ? body : JSON.stringify(body) });
       watcher?.close();
       actual[name] = status < 300 ? "served" : status;

@@ -36,7 +36,7 @@ export const DISMISSED = { outcome: "dismissed" };
 export const followUp = (words = "Why?") => ({ outcome: "follow_up", question: words });
 export const responded = (...points) => ({ outcome: "responded", points });
 
-/** The twin that opens this input. */
+/** The route that opens this input. */
 export function routeOf(input) {
   return `/agent/${input.sections ? "briefings" : input.title === undefined ? "questions" : "reviews"}`;
 }

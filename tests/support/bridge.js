@@ -1,5 +1,6 @@
 // A `loopback mcp` process, spoken to as a client would, and the roster that it appears in.
 import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -109,6 +110,21 @@ class Bridge {
   #send(message) {
     this.child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
   }
+}
+
+/** For speaking the bridge's protocol by hand. */
+export const newAgentKey = () => ({ "loopback-agent-key": randomUUID() });
+
+export function agentReport(fields) {
+  return {
+    run: randomUUID(),
+    state: "working",
+    client: "tester",
+    host: "laptop",
+    folder: "/shop",
+    project: "shop",
+    ...fields,
+  };
 }
 
 export async function tell(api, agentId, text, fields) {

@@ -62,11 +62,12 @@ class Watcher {
  */
 export function upgrade(
   server,
-  { version = 2, ticket, token = ticket ? null : server.token, protocols, query = {}, headers } = {},
+  { version = 2, ticket, token = ticket ? null : server.token, protocols, path = "/events", query = {}, headers } = {},
 ) {
-  const offered = protocols ?? [`loopback.v${version}`, ...(ticket ? [`loopback.ticket.${ticket}`] : [])];
+  const offered =
+    protocols ?? (path !== "/events" ? [] : [`loopback.v${version}`, ...(ticket ? [`loopback.ticket.${ticket}`] : [])]);
   const socket = new WebSocket(
-    `${server.url.replace("http", "ws")}/api/v1/events?${new URLSearchParams(query)}`,
+    `${server.url.replace("http", "ws")}/api/v1${path}?${new URLSearchParams(query)}`,
     offered,
     {
       headers: { ...(token && { authorization: `Bearer ${token}` }), ...headers },

@@ -6,6 +6,8 @@ import { before, test } from "node:test";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import {
   APPROVED,
+  agentReport,
+  newAgentKey,
   briefing,
   collect,
   followUp,
@@ -74,7 +76,8 @@ function fits({ $ref }, value, context) {
 }
 
 async function checked(method, path, body) {
-  const response = await server.api.call(method, path, body, { headers: { "loopback-wait": "0" } });
+  const headers = { "loopback-wait": "0", ...(/calls|sync/.test(path) && newAgentKey()) };
+  const response = await server.api.call(method, path, body, { headers });
   const context = `${method} ${path} ${Buffer.isBuffer(body) ? body : JSON.stringify(body)}`.slice(0, 1500);
   assert.ok(response.status < 500, `${context}: ${response.text}`);
   const { responses } = paths[`/api/v1${path.replace(/[0-9a-f-]{36}/, "{id}").split("?")[0]}`][method.toLowerCase()];
@@ -94,6 +97,8 @@ async function readEverything() {
     "/activity",
     "/whoami",
     "/panes",
+    "/agents",
+    "/away",
     "/export",
   ])
     ok(await checked("GET", path));
@@ -122,6 +127,8 @@ const blocks = () => [
 const options = () => ({ agent: "main", key: randomUUID(), expiresInSeconds: 600 });
 const replyTo = async (input, body) => ["POST", `/asks/${await openAsk(server.api, input)}/reply?turn=0`, body];
 const owing = async (input, body) => (await reply(server.api, await openAsk(server.api, input), body)).id;
+const ended = [{ key: randomUUID(), run: "earlier", acknowledgements: {} }];
+const report = () => agentReport({ stops: 1, lastWords: "Done.", neighbours: { running: [randomUUID()], ended } });
 const requests = {
   "a question": () => ["PUT", "/agent/questions", question({ ...options(), context: "Why", multiple: true })],
   "a review": async () => [
@@ -153,6 +160,19 @@ const requests = {
       answers: [{ point: "1", answer: "So.", points: [{ title: "Sub", content: blocks() }] }],
     },
   ],
+  "a correction": async () => ["PUT", `/asks/${await owing(question(), RED)}/reply?turn=1`, followUp()],
+  "a bridge's call": () => [
+    "POST",
+    "/agent/calls",
+    { callId: randomUUID(), sequence: 0, tool: "ask_question", arguments: question(), client: { name: "c" }, agent: report() },
+  ],
+  "a bridge's sync": async () => {
+    const askId = await owing(question(), RED);
+    const acknowledgements = { results: [{ result: { askId, turn: 1 }, callsBegun: 1 }], messages: [randomUUID()] };
+    const awaited = JSON.stringify({ asks: [[askId, 0]], rejoined: false, unrecorded: false });
+    return ["POST", "/agent/sync", { agent: report(), acknowledgements, waits: [{ callId: randomUUID(), awaited }], takesMessages: true }];
+  },
+  "being away": () => ["PUT", "/away", { until: new Date(Date.now() + 3_600_000).toISOString(), note: "Lunch" }],
   "a withdrawal": async () => ["POST", "/agent/withdrawals", { askId: await openAsk(server.api), reason: "Solved" }],
   "a wait": async () => [
     "POST",

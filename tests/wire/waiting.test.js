@@ -46,7 +46,7 @@ async function followedUp() {
   return id;
 }
 
-describe("a twin", () => {
+describe("a tool's HTTP route", () => {
   test("sends its status at once, spaces while it waits, and then the tool's result", async () => {
     const input = question();
     const response = await server.api.begin("PUT", "/agent/questions", input, {
@@ -69,8 +69,8 @@ describe("a twin", () => {
     const other = question({ waitSeconds: 0 });
     const viaTool = () => modernCaller(server).request("tools/call", { name: "ask_question", arguments: other });
     await reply(server.api, resultOf((await viaTool()).result).askId);
-    const { rejoined, ...same } = resultOf((await viaTool()).result);
-    assert.deepEqual([rejoined, Object.keys(same).sort()], [true, Object.keys(result).sort()]);
+    const { rejoined, ageSeconds, ...same } = resultOf((await viaTool()).result);
+    assert.deepEqual([rejoined, typeof ageSeconds, Object.keys(same).sort()], [true, "number", Object.keys(result).sort()]);
   });
 
   test("refuses with a status", async () => {

@@ -2,7 +2,7 @@
 //! written to the client and must be acknowledged.
 //!
 //! It does no I/O and reads no clock, so the bridge and the fault simulation run the same code. After
-//! any change, a driver sends [`Courier::sync`] if that differs from what it last sent on its link.
+//! any change, a driver sends [`Courier::sync`] if it [`is_news`] on its link.
 
 mod mailbag;
 
@@ -269,4 +269,14 @@ impl Courier {
         self.unconfirmed.results.retain(|result| !stored.results.contains(result));
         self.unconfirmed.messages.retain(|id| !stored.messages.contains(id));
     }
+}
+
+/// Whether `current` must be sent after `sent`. That the server has confirmed something is no news to it.
+pub fn is_news(sent: &BridgeSync, current: &BridgeSync) -> bool {
+    let (old, new) = (&sent.acknowledgements, &current.acknowledgements);
+    let mut settled = BridgeSync { acknowledgements: new.clone(), ..sent.clone() };
+    settled.agent.neighbours.clone_from(&current.agent.neighbours);
+    settled != *current
+        || new.results.iter().any(|result| !old.results.contains(result))
+        || new.messages.iter().any(|id| !old.messages.contains(id))
 }

@@ -47,7 +47,7 @@ pub struct AskRecord {
     pub is_bridged: bool,
     /// Whether an agent that does not own it has waited on it.
     pub has_guests: bool,
-    /// Where its bridge was when it passed on the latest result.
+    /// Where its bridge was when it passed on the latest result, or else when it opened it.
     pub collected_by: Option<crate::CallPosition>,
     /// Part of it could not be read, so it stands as a question that can only be dismissed.
     pub damaged: bool,

@@ -153,7 +153,7 @@ fn create(
         changed: 0,
         is_bridged: call.position.is_some(),
         has_guests: false,
-        collected_by: None,
+        collected_by: call.position.clone(),
         damaged: false,
     };
     changes::insert(tx, &mut record, prompt.get(), Origin::Opened { token_id: caller.token_id() })?;

@@ -11,7 +11,6 @@ use super::{delivery, moves::Move, own_ask};
 use crate::{
     Caller, Result,
     asks::{self, LoadedAsk},
-    roster,
     transaction::Transaction,
     uploads,
     wait::AwaitedAsks,
@@ -44,13 +43,12 @@ pub fn hand_over(
     result: AskResult,
     awaited: &AwaitedAsks,
 ) -> Result<Report> {
+    // A bridge acknowledges before it asks again. Only an earlier run may have failed to.
+    let runs = call.position.as_ref().zip(ask.record.collected_by.as_ref());
+    let is_own_run = runs.is_some_and(|(ours, theirs)| ours.run == theirs.run);
     let redelivered = match result.delivery(&ask.record, &ask.thread) {
         Some(Delivery::Fresh) => false,
-        // A bridge acknowledges before it asks again, so it knows, unless the ask is older than it.
-        Some(Delivery::Handed) if call.position.is_some() => {
-            roster::calling_agent(tx, call.caller)?
-                .is_none_or(|own| own.agent.started_at > ask.record.head.created_at)
-        }
+        Some(Delivery::Handed) => !is_own_run,
         _ => true,
     };
     delivery::advance(tx, &ask.record, result, Delivery::Handed)?;

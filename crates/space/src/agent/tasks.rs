@@ -29,7 +29,7 @@ pub struct TaskState {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum TaskPhase {
     Working,
-    Completed(Report),
+    Completed(Box<Report>),
     Cancelled,
 }
 
@@ -65,7 +65,7 @@ pub fn poll(
                 }
                 AskResult::Close => ask.record.head.closed_at,
             };
-            (TaskPhase::Completed(report), at.unwrap_or(created_at))
+            (TaskPhase::Completed(Box::new(report)), at.unwrap_or(created_at))
         }
         (None, Some(at)) => (TaskPhase::Cancelled, at),
         (None, None) => {

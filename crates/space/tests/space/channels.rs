@@ -1,15 +1,13 @@
 //! What an endpoint's answer does to its channel, and how long a button lasts.
 
-use loopback_notify::{Response, Site};
+use loopback_notify::Response;
 use loopback_protocol::limits::SENDS_AT_ONCE_MAX;
 use loopback_space::{Authorization, Caller, OutgoingNotification};
 
 use super::support::*;
 
 fn add(rig: &Rig, by: Authorization, request: Value) -> String {
-    let site =
-        Site::new("https://inbox.test", |id| format!("https://inbox.test/{}", id.unwrap_or("")));
-    text(&rig.call(by, AddChannel { request: typed(request), site }).unwrap()["id"]).into()
+    text(&rig.call(by, AddChannel { request: typed(request), site: site() }).unwrap()["id"]).into()
 }
 
 fn webhook(number: usize) -> Value {
@@ -89,6 +87,28 @@ fn a_channel_of_an_unknown_type_is_sent_nothing() {
     rig.open(question(json!({})));
     assert_eq!(answer_sends(&rig, 200), [""; 0]);
     assert_eq!(rig.rows("channels"), 1);
+}
+
+#[test]
+fn agents_that_stop_are_announced_once_and_only_to_a_person_who_is_away() {
+    let rig = Rig::new();
+    add(&rig, person(), ntfy());
+    let mut bridges: Vec<_> = (0..10).map(|_| rig.bridge("/shop", None)).collect();
+    bridges.iter_mut().for_each(|bridge| bridge.stop("At the desk."));
+    assert_eq!(rig.rows("outbox"), 0);
+
+    rig.get(SetAway { away: typed(json!({ "until": START.plus(DAY_MS) })) });
+    bridges[0].stop("Shall I go on?");
+    bridges[0].sync();
+    let sent = answer_sends(&rig, 200);
+    assert!(
+        sent.len() == 1
+            && sent[0].contains("Shall I go on?")
+            && sent[0].contains(&format!("#agent={}", bridges[0].id))
+    );
+    bridges.iter_mut().for_each(|bridge| bridge.stop("Done."));
+    assert!(answer_sends(&rig, 200)[0].contains("10 agents have stopped"));
+    assert_eq!(answer_sends(&rig, 200), [""; 0], "going after a stop is no news");
 }
 
 fn until(ms: i64) -> Authorization {

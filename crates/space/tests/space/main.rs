@@ -5,11 +5,14 @@
 mod support;
 
 mod access;
+mod agents;
 mod channels;
+mod corrections;
 mod event_sockets;
 mod full_disk;
 mod jobs;
 mod limits;
+mod messages;
 mod openings;
 mod reading;
 mod rounds;

@@ -55,6 +55,7 @@ impl AskStore<'_> {
                 agent_id: &head.agent_id,
                 branch: &head.branch,
                 is_bridged: ask.is_bridged,
+                collected_by: &optional_json(&ask.collected_by)?,
                 withdrawn_by: &optional_json(&head.withdrawn_by)?,
                 client: &head.client,
                 raiser_id: ask.raiser_id(),

@@ -175,7 +175,7 @@ impl World<'_> {
                     self.count("fault: a write landed and its caller saw a failure");
                 } else {
                     self.count("result: from a task");
-                    self.agent_hears(agent, purpose, Heard::Result(report));
+                    self.agent_hears(agent, purpose, Heard::Result(*report));
                 }
             }
             Ok(TaskPhase::Cancelled) => {

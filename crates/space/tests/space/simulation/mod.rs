@@ -2,6 +2,7 @@
 //! decides a whole run. docs/contributing/simulation.md gives the method.
 
 mod agent;
+mod bridged;
 mod call;
 mod faults;
 mod ledger;
@@ -147,12 +148,22 @@ impl<'t> World<'t> {
 
 impl Drop for World<'_> {
     fn drop(&mut self) {
-        if std::thread::panicking() {
-            let (seed, step) = (self.seed, self.ledger.step);
-            eprintln!(
-                "Seed {seed} failed at step {step}. Replay it: make simulate SEED={seed} STEPS=1"
-            );
-        }
+        name_failing_seed(self.seed, self.ledger.step);
+    }
+}
+
+fn name_failing_seed(seed: u64, step: u64) {
+    if std::thread::panicking() {
+        eprintln!(
+            "Seed {seed} failed at step {step}. Replay it: make simulate SEED={seed} STEPS=1"
+        );
+    }
+}
+
+/// A run that never reaches these would pass while proving little.
+fn assert_all_happened(tally: &Tally, expected: &[&str]) {
+    for what in expected {
+        assert!(tally.contains_key(what), "never happened: {what}\n{tally:#?}");
     }
 }
 
@@ -169,26 +180,25 @@ fn simulate(seeds: Range<u64>) -> Tally {
 
 #[test]
 fn no_answer_is_lost_through_any_fault() {
-    let tally = simulate(0..16);
-    // A run that never reaches these would pass while proving little.
-    for what in [
-        "call: held up by another",
-        "call: insisted",
-        "call: resumed on a new socket",
-        "call: result confirmed but never read",
-        "call: touched",
-        "fault: storage failed in a transaction",
-        "outcome: abandoned",
-        "outcome: expired",
-        "outcome: replied",
-        "outcome: superseded",
-        "outcome: withdrawn",
-        "result: answer not recorded",
-        "result: from a task",
-        "result: redelivered",
-    ] {
-        assert!(tally.contains_key(what), "never happened: {what}\n{tally:#?}");
-    }
+    assert_all_happened(
+        &simulate(0..16),
+        &[
+            "call: held up by another",
+            "call: insisted",
+            "call: resumed on a new socket",
+            "call: result confirmed but never read",
+            "call: touched",
+            "fault: storage failed in a transaction",
+            "outcome: abandoned",
+            "outcome: expired",
+            "outcome: replied",
+            "outcome: superseded",
+            "outcome: withdrawn",
+            "result: answer not recorded",
+            "result: from a task",
+            "result: redelivered",
+        ],
+    );
 }
 
 #[test]
@@ -199,9 +209,12 @@ fn a_seed_decides_the_whole_run() {
 #[test]
 #[ignore = "takes minutes; `make simulate` runs it"]
 fn at_length() {
+    run_at_length(simulate);
+}
+
+fn run_at_length(simulate: fn(Range<u64>) -> Tally) {
     let setting = |name| std::env::var(name).unwrap().parse::<u64>().unwrap();
     let (first, runs) = (setting("SEED"), setting("STEPS").div_ceil(STEPS_WITH_FAULTS));
-    for (what, count) in simulate(first..first + runs) {
-        println!("{count:>9}  {what}");
-    }
+    let lines = simulate(first..first + runs).into_iter().map(|(what, count)| format!("{count:>9}  {what}\n"));
+    println!("{}:\n{}", std::thread::current().name().unwrap(), lines.collect::<String>());
 }

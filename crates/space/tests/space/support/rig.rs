@@ -239,7 +239,7 @@ impl Rig {
         self.connect(self.space.borrow().admit_wait(tags)).unwrap()
     }
 
-    fn connect(&self, admission: SocketAdmission) -> Result<Rc<FakeSocket>> {
+    pub(super) fn connect(&self, admission: SocketAdmission) -> Result<Rc<FakeSocket>> {
         let socket = self.native.accept(admission.tags.clone());
         self.space.borrow().connected(socket.as_ref(), admission)?;
         Ok(socket)
