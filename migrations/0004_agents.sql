@@ -17,9 +17,13 @@ CREATE TABLE agents (
   has_hooks INTEGER NOT NULL,
   can_wake INTEGER NOT NULL,
   undelivered_messages INTEGER NOT NULL,
-  -- Its bridge's latest run, the turns that it has finished in it, and the latest run known to be over.
+  -- Its bridge's latest run.
   run TEXT NOT NULL,
+  -- By its host's clock.
+  run_started_at INTEGER NOT NULL,
+  -- The turns that it has finished in that run.
   stops INTEGER NOT NULL,
+  -- The latest run that is known to be over.
   ended_run TEXT,
   -- While it has no socket: when it is taken to have gone.
   present_until INTEGER,

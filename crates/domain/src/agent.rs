@@ -8,6 +8,8 @@ pub struct AgentRecord {
     pub agent: Agent,
     /// Its bridge's latest run.
     pub run: String,
+    /// When that began, by its host's clock.
+    pub run_started_at: Timestamp,
     pub stops: u32,
     /// The latest run that is known to be over, and not merely out of touch.
     pub ended_run: Option<String>,

@@ -30,6 +30,8 @@ pub fn agent_id(key: &str) -> String {
 pub struct AgentReport {
     /// Names this run of the bridge. Once a run has said `gone`, nothing more of it is taken.
     pub run: String,
+    /// By its host's clock, which orders it among that host's agents however late it connects.
+    pub started_at: Option<Timestamp>,
     pub state: AgentState,
     pub client: String,
     pub host: String,

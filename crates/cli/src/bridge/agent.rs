@@ -61,6 +61,7 @@ impl Agent {
             };
         let report = AgentReport {
             run,
+            started_at: Some(crate::clock::now()),
             state: AgentState::Working,
             client: client.into(),
             host: place.host.clone(),

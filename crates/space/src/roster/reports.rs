@@ -114,6 +114,7 @@ fn as_reported(tx: &Transaction, caller: &Caller, id: &str, report: &AgentReport
     AgentRecord {
         agent,
         run: label(&report.run),
+        run_started_at: report.started_at.unwrap_or(tx.now),
         stops: report.stops,
         ended_run: None,
         present_until: None,
@@ -174,7 +175,7 @@ fn begin_run(
         None => record.agent.name = unused_name(tx, &record.agent.name)?,
     }
     let soon = tx.now.plus(presence::RECONNECT_GRACE_MS);
-    record.predecessors = tx.db.agents().leavers_beside(&record.agent, soon, NEIGHBOURS_MAX)?;
+    record.predecessors = tx.db.agents().leavers_beside(&record, soon, NEIGHBOURS_MAX)?;
     record.predecessors.retain(|leaver| !neighbours.running.contains(&leaver.agent_id));
     // A stop that the server missed the run's start for is still announced.
     record.stops = 0;

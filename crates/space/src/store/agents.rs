@@ -29,6 +29,7 @@ impl AgentStore<'_> {
             can_wake: agent.can_wake,
             undelivered_messages: agent.undelivered_messages,
             run: &record.run,
+            run_started_at: record.run_started_at,
             stops: record.stops,
             ended_run: &record.ended_run,
             present_until: record.present_until,
@@ -88,16 +89,16 @@ impl AgentStore<'_> {
         self.0.values(sql, params![stem])
     }
 
-    /// Those in this agent's place that have unfinished asks, and have gone or will have by `soon`.
-    pub fn leavers_beside(&self, agent: &Agent, soon: Timestamp, limit: usize) -> Result<Vec<AgentRun>> {
+    /// Those that started before this agent in its place, have unfinished asks, and have gone or will have by `soon`.
+    pub fn leavers_beside(&self, AgentRecord { agent, run_started_at, .. }: &AgentRecord, soon: Timestamp, limit: usize) -> Result<Vec<AgentRun>> {
         let rows = self.0.rows(
             &format!(
                 "SELECT id, run FROM agents WHERE folder = ? AND host = ? AND client = ? AND actor_id = ? AND id != ?
-                   AND (state = 'gone' OR present_until <= ?)
+                   AND run_started_at <= ? AND (state = 'gone' OR present_until <= ?)
                    AND EXISTS (SELECT 1 FROM asks WHERE agent_id = agents.id AND {IS_UNFINISHED})
                  ORDER BY number DESC LIMIT ?"
             ),
-            params![&agent.folder, &agent.host, &agent.client, &agent.person.id, &agent.id, soon, limit],
+            params![&agent.folder, &agent.host, &agent.client, &agent.person.id, &agent.id, *run_started_at, soon, limit],
         )?;
         Ok(self.0.readable(rows, |row| Ok(AgentRun { agent_id: row.get("id")?, run: row.get("run")? })))
     }
@@ -145,6 +146,7 @@ fn read(row: &Row) -> Result<AgentRecord> {
     Ok(AgentRecord {
         agent,
         run: row.get("run")?,
+        run_started_at: row.get("run_started_at")?,
         stops: row.get("stops")?,
         ended_run: row.get("ended_run")?,
         present_until: row.get("present_until")?,

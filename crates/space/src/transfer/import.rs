@@ -106,6 +106,7 @@ fn import_agent(tx: &mut Transaction, agent: Agent) -> Result<()> {
         return Ok(());
     }
     let mut record = AgentRecord {
+        run_started_at: agent.started_at,
         agent: Agent { undelivered_messages: 0, ..agent },
         run: String::new(),
         stops: 0,

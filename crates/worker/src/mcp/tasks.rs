@@ -107,7 +107,7 @@ async fn act(gated: &GatedRequest, to: &Addressee, method: &str, id: &str) -> Re
         TaskPhase::Cancelled => Status::Cancelled,
         TaskPhase::Completed(report) => {
             let result =
-                tool_result(gated, tools::render(&gated.context, &task.space, report)?).await;
+                tool_result(gated, tools::render(&gated.context, &task.space, *report)?).await;
             Status::Completed { result: TaskResult { result, result_type: ResultType::Complete } }
         }
     };

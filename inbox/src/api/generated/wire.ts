@@ -732,6 +732,10 @@ export interface AgentReport {
    * Names this run of the bridge. Once a run has said `gone`, nothing more of it is taken.
    */
   run: string;
+  /**
+   * By its host's clock, which orders it among that host's agents however late it connects.
+   */
+  startedAt?: string;
   state: AgentState;
   /**
    * How many turns it has finished in this run.

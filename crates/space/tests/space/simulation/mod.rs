@@ -215,6 +215,8 @@ fn at_length() {
 fn run_at_length(simulate: fn(Range<u64>) -> Tally) {
     let setting = |name| std::env::var(name).unwrap().parse::<u64>().unwrap();
     let (first, runs) = (setting("SEED"), setting("STEPS").div_ceil(STEPS_WITH_FAULTS));
-    let lines = simulate(first..first + runs).into_iter().map(|(what, count)| format!("{count:>9}  {what}\n"));
+    let lines = simulate(first..first + runs)
+        .into_iter()
+        .map(|(what, count)| format!("{count:>9}  {what}\n"));
     println!("{}:\n{}", std::thread::current().name().unwrap(), lines.collect::<String>());
 }

@@ -60,6 +60,7 @@ impl World<'_> {
         self.run_files[folder].retain(|ended| ended.key != key);
         let mut report = first_report(self.rig.native.new_id(), FOLDERS[folder], Some(neighbours));
         report.can_wake = self.rng.bool();
+        report.started_at = Some(START.plus(self.agents.len() as i64));
         let errands = words.into_iter().map(|words| self.new_errand(words)).collect();
         self.agents.push(Agent {
             id: agent_id(&key),
