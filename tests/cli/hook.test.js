@@ -87,6 +87,24 @@ test("the tool's input is shown whole, as data that cannot leave its fence", asy
   hook.child.kill();
 });
 
+test("a change to a file is shown as a diff", async () => {
+  const marker = unique("marker");
+  const file_path = user.write("notes.txt", `one\ntwo\none\n${marker}\n`);
+  for (const [tool_name, input, lines] of [
+    ["Edit", { file_path, old_string: "one", new_string: "1", replace_all: true }, "-one\n+1\n two\n-one\n+1\n"],
+    ["Write", { file_path, content: `one\none\n${marker}\n` }, " one\n-two\n one\n"],
+    ["Write", { file_path: "new.txt", content: `${marker}\n` }, `+${marker}\n`],
+    ["Edit", { file_path, old_string: "absent", new_string: marker }, `-absent\n+${marker}\n`],
+  ]) {
+    const hook = fire(permission({ tool_name, tool_input: input }));
+    const { id, prompt } = await user.waitingAsk(marker);
+    assert.match(prompt.context, /```diff\n@@/);
+    assert.ok(prompt.context.includes(`@@\n${lines}`) && prompt.context.includes(input.file_path), prompt.context);
+    await reply(user.api, id, DISMISSED);
+    await hook.done;
+  }
+});
+
 test("asking back on one built-in question keeps the answers given to the others", async () => {
   const questions = ["Walls?", "Doors?", "Floor?"].map((words) => ({ question: unique(words) }));
   const hook = fire(permission({ tool_name: "AskUserQuestion", tool_input: { questions } }));

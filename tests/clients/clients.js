@@ -1,137 +1,165 @@
-// Real Claude Code and Codex, set up only by `loopback connect`, against a scripted model. Run by `make test-clients`,
-// which puts them on PATH inside a network namespace that has only loopback.
+// What each real client must do once `loopback connect` has set it up. Run by `make test-clients`, which puts them on
+// PATH inside a network namespace that has only loopback.
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
 import { networkInterfaces } from "node:os";
-import { join } from "node:path";
-import { test } from "node:test";
-import { stripVTControlCharacters } from "node:util";
-import { newUser, succeeded } from "../cli/support.js";
-import { APPROVED, askWhen, delivered, question, reply, until } from "../support/index.js";
-import { scriptedModel } from "./model.js";
+import { describe, test } from "node:test";
+import { succeeded } from "../cli/support.js";
+import { askWhen, delivered, messagesWhen, question, reply, tell, unique, until } from "../support/index.js";
+import { LAST_WORDS } from "./model.js";
+import { CLIENTS, setUp } from "./scene.js";
+import "./claude-code.js";
+import "./codex.js";
 
 assert.deepEqual(Object.keys(networkInterfaces()), ["lo"], "run this with `make test-clients`");
 
 const ANSWER = { outcome: "answered", selected: ["Red"], text: "The darker one" };
-const TOUCH = { command: "touch made", description: "Make a file" };
+const WAKES = ["claude-code", "codex", "opencode"];
+const GETS_INSTRUCTIONS = ["claude-code", "gemini", "copilot"];
+const PROMPTS_IN_INBOX = { "claude-code": "always", opencode: "always", codex: "away", copilot: "away" };
 
-async function setUp(t, script, ...commands) {
-  const user = newUser(t);
-  await user.start();
-  const cwd = join(user.write("project/README", ""), "..");
-  // What a first run of Claude Code would have left.
-  user.write(
-    ".claude.json",
-    JSON.stringify({ hasCompletedOnboarding: true, projects: { [cwd]: { hasTrustDialogAccepted: true } } }),
-  );
-  for (const command of commands) await user.ok(command);
-  const model = await scriptedModel(t, script);
-  const env = {
-    TERM: "xterm",
-    ANTHROPIC_BASE_URL: model.url,
-    ANTHROPIC_AUTH_TOKEN: "scripted",
-    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-  };
-  const provider = `model_providers.scripted={name="Scripted",base_url="${model.url}/v1",wire_api="responses"}`;
-  const codexFlags = ["--skip-git-repo-check", "-m", "scripted", "-c", provider, "-c", "model_provider=scripted"];
-  return {
-    user,
-    made: () => existsSync(join(cwd, "made")),
-    modelHears: (words) =>
-      until(() => model.results.some((result) => result.includes(words)), `the model to hear ${words}`),
-    "claude-code": () => user.launch("claude", ["--permission-mode", "default", "-p", "Go"], { cwd, env }),
-    codex: () => user.launch("codex", ["exec", ...codexFlags, "Go"], { cwd }),
-    terminal: (mode = "default") =>
-      user.launch("script", ["-qfec", `stty cols 120 rows 40; claude --permission-mode ${mode} Go`, "/dev/null"], {
-        cwd,
-        env,
-        input: null,
-      }),
-  };
-}
+const inState = (wanted) => (agent) => agent.state === wanted && agent.hasHooks;
+const hasStopped = (agent) => agent.state === "idle" && agent.lastWords === LAST_WORDS;
+const count = (text, words) => text.split(words).length - 1;
 
-for (const client of ["claude-code", "codex"]) {
-  for (const flags of [[], ["--stdio"]]) {
-    test(`${[client, ...flags].join(" ")} completes an ask`, async (t) => {
-      const input = question();
-      const scene = await setUp(t, () => [["ask_question", input]], ["connect", client, ...flags]);
-      const running = scene[client]();
-      const { id, client: name } = await scene.user.waitingAsk(input.question);
-      assert.match(name, new RegExp(`^${client}`));
-      if (flags.length) await scene.user.restart();
-      await reply(scene.user.api, id, ANSWER);
-      await scene.modelHears(ANSWER.text);
-      succeeded(await running.done);
-      await delivered(scene.user.api, id);
+for (const [name, client] of Object.entries(CLIENTS)) {
+  describe(name, () => {
+    for (const flag of ["--http", "--stdio"]) {
+      test(`${name} completes an ask without a terminal, connected with ${flag}`, async (t) => {
+        const input = question();
+        const scene = await setUp(t, name, () => [["ask_question", input]], ["connect", name, flag]);
+        const running = scene.headless();
+        const ask = await scene.user.waitingAsk(input.question);
+        assert.ok(ask.client.includes(name), ask.client);
+        if (flag === "--stdio") await scene.user.restart();
+        await reply(scene.user.api, ask.id, ANSWER);
+        await scene.modelHears(ANSWER.text);
+        succeeded(await running.done);
+        await delivered(scene.user.api, ask.id);
+      });
+    }
+
+    test(`${name} works, gets a message, asks across a restart, stops and goes, as one agent`, async (t) => {
+      const [input, message, thought] = [question(), unique("Mind the cache"), Promise.withResolvers()];
+      const script = (_, cwd) => [thought.promise.then(() => client.harmless(cwd)), ["ask_question", input]];
+      const scene = await setUp(t, name, script);
+      const terminal = await scene.terminal();
+      await terminal.prompt();
+      const agent = await scene.agentWhen(inState("working"));
+      assert.equal(agent.client, name);
+      await tell(scene.user.api, agent.id, message);
+      thought.resolve();
+
+      const ask = await scene.user.waitingAsk(input.question);
+      assert.equal(ask.agentId, agent.id);
+      await scene.modelHears(message);
+      await messagesWhen(scene.user.api, agent.id);
+      await scene.agentWhen(inState("waiting"));
+      await scene.user.restart();
+      await reply(scene.user.api, ask.id, ANSWER);
+      const heard = await scene.modelHears(ANSWER.text);
+      assert.equal(count(heard, message), 1);
+      assert.equal(heard.includes("is the user's own answer"), GETS_INSTRUCTIONS.includes(name));
+      await delivered(scene.user.api, ask.id);
+
+      await scene.agentWhen((found) => hasStopped(found) && found.canWake === WAKES.includes(name));
+      terminal.child.kill("SIGKILL");
+      // Its daemon keeps a conversation for a while after the terminal has closed.
+      if (name === "codex") await scene.run(["codex", "app-server", "daemon", "stop"]).done;
+      await scene.agentWhen(({ state }) => state === "gone");
+      assert.equal((await scene.agents()).length, 1);
     });
-  }
-}
 
-test("an interactive Claude Code, which takes the call as a task, completes an ask", async (t) => {
-  const input = question();
-  const scene = await setUp(t, () => [["ask_question", input]], ["connect", "claude-code"]);
-  const terminal = scene.terminal();
-  // Its first turn can start before it has connected to its servers, so the prompt is repeated.
-  const keys = ["Go", "\r"];
-  const typing = setInterval(() => terminal.child.stdin.write(keys.reverse()[1]), 1500);
-  const { id } = await scene.user.waitingAsk(input.question).finally(() => clearInterval(typing));
-  await reply(scene.user.api, id, ANSWER);
-  await scene.modelHears(ANSWER.text);
-});
+    test(`${name} gets a message that comes as its turn is ending`, async (t) => {
+      const [message, thought] = [unique("One more thing"), Promise.withResolvers()];
+      const scene = await setUp(t, name, () => [thought.promise]);
+      await (await scene.terminal()).prompt();
+      const { id } = await scene.agentWhen(inState("working"));
+      await tell(scene.user.api, id, message);
+      thought.resolve();
+      await scene.modelHears(message);
+      await messagesWhen(scene.user.api, id);
+      await scene.agentWhen(hasStopped);
+    });
 
-const HOOK = ["hook", "--install"];
+    if (WAKES.includes(name)) {
+      test(`${name} is woken by a message, and by a late answer`, async (t) => {
+        const [input, message] = [question({ waitSeconds: 0 }), unique("Wake up")];
+        const script = (request) => (request.includes(message) ? [["ask_question", input]] : []);
+        const scene = await setUp(t, name, script);
+        await (await scene.terminal()).prompt();
+        const { id } = await scene.agentWhen((agent) => hasStopped(agent) && agent.canWake);
+        await tell(scene.user.api, id, message);
+        await messagesWhen(scene.user.api, id);
 
-for (const [label, heard, made] of [
-  ["Allow", "Bash completed", true],
-  ["Deny", "did not allow", false],
-]) {
-  test(`Claude Code obeys "${label}" from the inbox`, async (t) => {
-    const scene = await setUp(t, () => [["Bash", TOUCH]], HOOK);
-    scene.terminal();
-    const { id } = await scene.user.waitingAsk(TOUCH.command);
-    assert.equal(scene.made(), false);
-    await scene.user.ok(["reply", id, label]);
-    await scene.modelHears(heard);
-    assert.equal(scene.made(), made);
+        const ask = await until(async () => (await scene.asksOf(id))[0]);
+        await scene.agentWhen(inState("idle"));
+        await reply(scene.user.api, ask.id, ANSWER);
+        assert.equal(count(await scene.modelHears("This notice is not the reply"), message), 1);
+      });
+    }
+
+    if (PROMPTS_IN_INBOX[name] !== "always") {
+      test(`${name} shows its own prompt while the person is here, and reads as waiting`, async (t) => {
+        const scene = await setUp(t, name, () => [client.guarded]);
+        const terminal = await scene.terminal();
+        await terminal.prompt();
+        const { id } = await scene.agentWhen(inState("waiting"));
+        await terminal.pressUntil(["\r"], () => scene.made());
+        await scene.agentWhen(hasStopped);
+        assert.deepEqual(await scene.asksOf(id), []);
+      });
+    }
+
+    for (const label of PROMPTS_IN_INBOX[name] ? ["Allow", "Deny"] : []) {
+      test(`${name} obeys "${label}" from the inbox`, async (t) => {
+        const first = name === "copilot" ? [["bash", { command: "mkdir first", description: "Prompt once" }]] : [];
+        const scene = await setUp(t, name, () => [...first, client.guarded]);
+        if (PROMPTS_IN_INBOX[name] === "away") await scene.user.ok(["away", "1h"]);
+        const terminal = await scene.terminal();
+        await terminal.prompt();
+        if (first.length) await terminal.pressUntil(["\r"], () => scene.made("first"));
+        const ask = await scene.user.waitingAsk("touch made");
+        assert.equal(ask.agentId, (await scene.agentWhen(inState("waiting"))).id);
+        assert.equal(scene.made(), false);
+        await scene.user.ok(["reply", ask.id, label]);
+        if (label === "Deny") await scene.modelHears("did not allow");
+        await scene.agentWhen(hasStopped);
+        assert.equal(scene.made(), label === "Allow");
+        assert.ok(!scene.model.requests.some((sent) => sent.includes("This notice is not the reply")));
+      });
+    }
+
+    if (PROMPTS_IN_INBOX[name] === "always") {
+      for (const [answer, key] of [
+        ["yes", "\r"],
+        ["no", "\x1b"],
+      ]) {
+        test(`${name} withdraws the ask after a ${answer} at its terminal`, async (t) => {
+          const scene = await setUp(t, name, () => [client.guarded]);
+          const terminal = await scene.terminal();
+          await terminal.prompt();
+          const { id } = await scene.user.waitingAsk("touch made");
+          const withdrawn = askWhen(scene.user.api, id, ({ closedReason }) => closedReason === "withdrawn");
+          await terminal.pressUntil([key], () => withdrawn);
+          await scene.agentWhen(inState("idle"));
+          assert.equal(scene.made(), answer === "yes");
+        });
+      }
+    }
+
+    test(`${name} has another agent for another conversation`, async (t) => {
+      const scene = await setUp(t, name, () => []);
+      const terminal = await scene.terminal();
+      await terminal.prompt();
+      const first = await scene.agentWhen(hasStopped);
+      await terminal.command("/clear");
+      await terminal.prompt("Again");
+      const second = await scene.agentWhen((agent) => agent.id !== first.id && hasStopped(agent));
+      const message = unique("For the second");
+      await tell(scene.user.api, second.id, message);
+      if (!WAKES.includes(name)) await terminal.prompt("Once more");
+      assert.match(await scene.modelHears(message), /Again/);
+      assert.equal((await scene.agents()).length, 2);
+    });
   });
 }
-
-for (const [name, key] of [
-  ["yes", "\r"],
-  ["no", "\x1b"],
-]) {
-  test(`a ${name} at Claude Code's terminal withdraws the ask`, async (t) => {
-    const scene = await setUp(t, () => [["Bash", TOUCH]], HOOK);
-    const terminal = scene.terminal();
-    const { id } = await scene.user.waitingAsk(TOUCH.command);
-    await until(() => /to\s*proceed/.test(stripVTControlCharacters(terminal.stdout)), "the terminal's prompt");
-    // The prompt ignores keys for a moment after it appears.
-    const typing = setInterval(() => terminal.child.stdin.write(key), 1000);
-    await askWhen(scene.user.api, id, ({ closedReason }) => closedReason === "withdrawn").finally(() =>
-      clearInterval(typing),
-    );
-    assert.equal(scene.made(), name === "yes");
-  });
-}
-
-test("Claude Code's own question is answered from the inbox", async (t) => {
-  const options = ["Red", "Blue"].map((label) => ({ label, description: label }));
-  const questions = [{ question: "Which colour?", header: "Colour", multiSelect: false, options }];
-  const scene = await setUp(t, () => [["AskUserQuestion", { questions }]], HOOK);
-  scene.terminal();
-  await reply(scene.user.api, (await scene.user.waitingAsk("Which colour?")).id, ANSWER);
-  await scene.modelHears(`Red, ${ANSWER.text}`);
-});
-
-test("Claude Code's plan is approved from the inbox, with a note", async (t) => {
-  const script = (request) => [
-    ["Write", { file_path: request.match(/\/\S+\/plans\/[\w-]+\.md/)?.[0], content: "# Move the cache" }],
-    ["ToolSearch", { query: "select:ExitPlanMode", max_results: 1 }],
-    ["ExitPlanMode", {}],
-  ];
-  const scene = await setUp(t, script, HOOK);
-  scene.terminal("plan");
-  await reply(scene.user.api, (await scene.user.waitingAsk("Move the cache")).id, { ...APPROVED, note: "Go slowly" });
-  await scene.modelHears("has approved your plan");
-  await scene.modelHears("Go slowly");
-});

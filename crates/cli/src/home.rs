@@ -54,6 +54,11 @@ impl Home {
         self.dir.join("stopped")
     }
 
+    /// Present when no agent of this machine is to be woken.
+    pub fn no_waking(&self) -> PathBuf {
+        self.dir.join("no-waking")
+    }
+
     pub fn last_start(&self) -> PathBuf {
         self.dir.join("last-start.json")
     }

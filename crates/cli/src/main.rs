@@ -1,5 +1,6 @@
 //! The `loopback` command. It knows the server only as a bundle to run and an HTTP API to call.
 
+mod adapters;
 mod api;
 mod asking;
 mod bridge;
@@ -9,6 +10,7 @@ mod credentials;
 mod files;
 mod home;
 mod hook;
+mod hook_link;
 mod panes;
 mod render;
 mod secret;

@@ -24,6 +24,8 @@ pub struct Target {
     /// The origin of a server elsewhere; without one it is the server that `home` holds.
     pub remote: Option<String>,
     pub token: Option<String>,
+    /// Makes the asks that it opens those of this agent.
+    pub agent_key: Option<String>,
 }
 
 /// What `explain` adds to an error, so that it is added once.
@@ -43,17 +45,18 @@ impl Target {
             home: home.clone(),
             remote,
             token: setting("LOOPBACK_TOKEN").map(without_scheme),
+            agent_key: None,
         })
     }
 
     /// The local server, whatever `LOOPBACK_URL` says.
     pub fn local(home: &Home) -> Self {
         let token = setting("LOOPBACK_TOKEN").filter(|_| setting("LOOPBACK_URL").is_none());
-        Self { home: home.clone(), remote: None, token: token.map(without_scheme) }
+        Self { home: home.clone(), remote: None, token: token.map(without_scheme), agent_key: None }
     }
 
     pub fn new(home: &Home, remote: Option<String>, token: String) -> Self {
-        Self { home: home.clone(), remote, token: Some(token) }
+        Self { home: home.clone(), remote, token: Some(token), agent_key: None }
     }
 
     /// A client, starting the local server if need be.
@@ -69,7 +72,7 @@ impl Target {
         if let Some(origin) = &self.remote {
             let token =
                 self.token.as_ref().context("LOOPBACK_URL is set, so set LOOPBACK_TOKEN too")?;
-            return Ok(Api::new(origin, token));
+            return Ok(Api::new(origin, token).with_agent_key(self.agent_key.clone()));
         }
         let not_running =
             || Unreachable("the server is not running; `loopback open` starts it".to_owned());
@@ -142,7 +145,7 @@ impl Target {
                 .context("the server's token file is gone; `loopback stop` and `loopback start` make a new one")?,
             None => bail!("the server was started with a gate of its own, so set LOOPBACK_TOKEN to a credential for it"),
         };
-        Ok(Api::new(&status.url, &token))
+        Ok(Api::new(&status.url, &token).with_agent_key(self.agent_key.clone()))
     }
 }
 

@@ -19,6 +19,13 @@ pub fn note(text: impl Display) {
     let _ = writeln!(std::io::stderr(), "loopback: {}", printable(&text.to_string()));
 }
 
+/// For what is worth knowing of, but no reason to stop.
+pub fn note_failure<T>(outcome: Result<T>) {
+    if let Err(error) = outcome {
+        note(format_args!("{error:#}"));
+    }
+}
+
 pub fn say_json(value: &impl Serialize) -> Result<()> {
     say(serde_json::to_string(value)?);
     Ok(())
@@ -73,7 +80,7 @@ pub fn reader_has_left() -> bool {
     is_closed_at_far_end(&std::io::stdout())
 }
 
-fn is_closed_at_far_end(output: &impl AsFd) -> bool {
+pub fn is_closed_at_far_end(output: &impl AsFd) -> bool {
     // macOS reports a hang-up only to a caller that asks for some event. Room to write is nearly always there, so
     // this cannot be waited for.
     let mut watched = [PollFd::new(output, PollFlags::OUT)];

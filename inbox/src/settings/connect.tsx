@@ -64,7 +64,8 @@ export function Connect({ firstRun }: { firstRun: boolean }) {
           {setup && <Snippet code={setup.text} language={setup.language} />}
           {setup?.commandName && (
             <p class="muted">
-              Or, where the server runs, <code>loopback connect {setup.commandName}</code> does both steps.
+              Or, where the server runs, <code>loopback connect {setup.commandName}</code> does both steps, and also
+              lets you see the agent and write to it.
             </p>
           )}
         </li>

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use loopback_protocol::{Code, Health, Problem};
+use loopback_protocol::{AGENT_KEY_HEADER, Code, Health, Problem};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -31,6 +31,7 @@ pub struct Api {
     token: String,
     /// Sent as `Loopback-Wait`.
     wait_seconds: Option<u32>,
+    agent_key: Option<String>,
     agent: Agent,
 }
 
@@ -67,6 +68,7 @@ impl Api {
             origin: origin.to_owned(),
             token: token.to_owned(),
             wait_seconds: None,
+            agent_key: None,
             agent: transport::agent(
                 config.build(),
                 WaitLimits {
@@ -79,6 +81,10 @@ impl Api {
 
     pub fn with_token(&self, token: &str) -> Self {
         Self { token: token.to_owned(), ..self.clone() }
+    }
+
+    pub fn with_agent_key(self, agent_key: Option<String>) -> Self {
+        Self { agent_key, ..self }
     }
 
     pub fn with_wait_seconds(&self, wait_seconds: Option<u32>) -> Self {
@@ -148,6 +154,10 @@ impl Api {
             .wait_seconds
             .into_iter()
             .fold(request, |request, seconds| request.header("Loopback-Wait", seconds));
+        let request = self
+            .agent_key
+            .iter()
+            .fold(request, |request, key| request.header(AGENT_KEY_HEADER, key));
         request.header("Authorization", format!("Bearer {}", self.token))
     }
 

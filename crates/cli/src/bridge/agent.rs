@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread;
 use std::time::Duration;
@@ -16,6 +17,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use ureq::http::Method;
 
+use super::hooks::Turn;
 use super::place::Place;
 use super::run_file::RunFile;
 use super::{link, locked};
@@ -31,6 +33,9 @@ pub struct Agent {
     pub key: String,
     pub target: Target,
     pub place: Place,
+    /// Locked before the courier, where both are.
+    pub turn: Mutex<Turn>,
+    is_cut_off: AtomicBool,
     courier: Mutex<Courier>,
     changed: Condvar,
     /// A byte here rouses the link's thread.
@@ -45,6 +50,7 @@ impl Agent {
         place: &Place,
         client: &str,
         conversation: Option<&str>,
+        state: AgentState,
     ) -> Result<Arc<Self>> {
         let run = secret::random_id()?;
         let (run_file, key, neighbours, unconfirmed) =
@@ -62,7 +68,7 @@ impl Agent {
         let report = AgentReport {
             run,
             started_at: Some(crate::clock::now()),
-            state: AgentState::Working,
+            state,
             client: client.into(),
             host: place.host.clone(),
             folder: place.folder.to_string_lossy().into_owned(),
@@ -81,6 +87,8 @@ impl Agent {
             key,
             target: target.clone(),
             place: place.clone(),
+            turn: Mutex::new(Turn::new(state)),
+            is_cut_off: AtomicBool::new(false),
             courier: Mutex::new(Courier::new(report, unconfirmed)),
             changed: Condvar::new(),
             doorbell,
@@ -125,6 +133,15 @@ impl Agent {
 
     pub fn has_ended(&self) -> bool {
         self.courier().report.state == AgentState::Gone
+    }
+
+    /// Whether the last try to reach the server failed.
+    pub fn is_cut_off(&self) -> bool {
+        self.is_cut_off.load(Ordering::Relaxed)
+    }
+
+    pub fn note_link(&self, is_up: bool) {
+        self.is_cut_off.store(!is_up, Ordering::Relaxed);
     }
 
     pub fn post<T: DeserializeOwned>(
@@ -174,6 +191,8 @@ impl Agent {
         {
             let _ = file.forget(&[ended]);
         }
+        // The conversation may be resumed while this process lives.
+        self.run_file.iter().for_each(RunFile::release);
     }
 
     fn as_ended(&self, courier: &Courier) -> EndedRun {

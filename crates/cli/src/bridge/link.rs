@@ -45,7 +45,9 @@ pub fn keep_up(agent: &Agent, doorbell: &UnixStream) {
             return;
         }
         let sync = agent.courier().sync();
-        let wait = match api_for(agent, &sync, outage).and_then(|api| agent.poll(&api, &sync)) {
+        let polled = api_for(agent, &sync, outage).and_then(|api| agent.poll(&api, &sync));
+        agent.note_link(polled.is_ok());
+        let wait = match polled {
             Ok(()) => {
                 (pause, outage) = (FIRST_PAUSE, None);
                 match socket_failures {
@@ -99,6 +101,7 @@ fn use_socket(
                 Ok(BridgeFrame::Refused { call_id: None, problem }) => bail!(problem),
                 Ok(frame) => {
                     *was_answered = true;
+                    agent.note_link(true);
                     agent.update(|courier| courier.receive(frame));
                 }
                 Err(_) => {}

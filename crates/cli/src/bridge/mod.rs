@@ -5,6 +5,7 @@
 
 mod agent;
 mod conversation;
+mod hooks;
 mod link;
 mod output;
 mod place;
@@ -12,9 +13,11 @@ mod relay;
 mod run_file;
 mod socket;
 mod tool_call;
+mod waking;
 
 use std::collections::HashMap;
 use std::io::{self, BufRead};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -25,16 +28,18 @@ use serde_json::Value;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
+use crate::adapters::{Installation, codex};
 use crate::api::Cancellation;
 use crate::target::Target;
 use crate::{credentials, terminal};
-use agent::Agent;
 use place::Place;
 
 const TOKEN_NAME: &str = "stdio-bridge";
 const PARSE_ERROR: i32 = -32700;
 /// How long requests under way may still answer once the client has closed its end.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
+/// A client that only checks its servers' health, as `claude mcp list` does, has left by then.
+const HEALTH_CHECK_SPAN: Duration = Duration::from_secs(3);
 const SHUTDOWN_POLL: Duration = Duration::from_millis(2);
 
 pub struct Bridge {
@@ -47,14 +52,17 @@ pub struct Bridge {
     session: Mutex<Vec<(&'static str, String)>>,
     /// As it last named itself.
     client: Mutex<Option<Client>>,
-    /// By the client's id of their conversation, if it has one.
-    agents: Mutex<HashMap<Option<String>, Arc<Agent>>>,
+    agents: Mutex<conversation::Agents>,
+    /// Whether `loopback connect` set it up.
+    is_connected: bool,
+    hook_socket: Mutex<Option<PathBuf>>,
+    plugin: waking::Plugin,
     /// Requests under way, by the JSON of their id.
     calls: Mutex<HashMap<String, Cancellation>>,
 }
 
 /// Serves until standard input ends.
-pub fn run(target: Target, wait_seconds: Option<u32>) -> Result<()> {
+pub fn run(target: Target, wait_seconds: Option<u32>, is_connected: bool) -> Result<()> {
     let bridge = Arc::new(Bridge {
         target,
         wait_seconds,
@@ -63,6 +71,9 @@ pub fn run(target: Target, wait_seconds: Option<u32>) -> Result<()> {
         session: Mutex::default(),
         client: Mutex::default(),
         agents: Mutex::default(),
+        is_connected,
+        hook_socket: Mutex::default(),
+        plugin: waking::Plugin::default(),
         calls: Mutex::default(),
     });
     let (mut signals, signalled) = (Signals::new([SIGHUP, SIGINT, SIGTERM])?, Arc::clone(&bridge));
@@ -100,8 +111,10 @@ impl Bridge {
     fn receive(self: &Arc<Self>, message: Value) {
         let named = ["/params/clientInfo", "/params/_meta/io.modelcontextprotocol~1clientInfo"];
         let client = named.iter().find_map(|pointer| Client::from_info(message.pointer(pointer)?));
-        if let Some(client) = &client {
-            *locked(&self.client) = Some(client.clone());
+        let is_introduction =
+            client.is_some_and(|client| locked(&self.client).replace(client).is_none());
+        if let Some(adapter) = self.adapter().filter(|_| is_introduction) {
+            terminal::note_failure(self.listen_for_hooks(adapter));
         }
         if text_at(&message, "/method") == Some("notifications/cancelled")
             && let Some(cancellation) = message
@@ -109,19 +122,13 @@ impl Bridge {
                 .and_then(|id| locked(&self.calls).remove(&id.to_string()))
         {
             cancellation.cancel();
-            return locked(&self.agents).values().for_each(|agent| agent.update(|_| {}));
+            return self.all_agents().iter().for_each(|agent| agent.update(|_| {}));
         }
         // Only a tool call can take long. The rest keep their order, which the handshake needs.
         if !relay::may_hold_tool_call(&message) {
             self.relay(&message, &Cancellation::default());
-            // The roster shows an agent from its start, and not only from its first call.
-            if client.is_some_and(|client| conversation::is_whole_process(&client))
-                && self.agent_target.get().is_some()
-            {
-                self.agent_for(&message)
-                    .err()
-                    .iter()
-                    .for_each(|error| terminal::note(format_args!("{error:#}")));
+            if is_introduction {
+                self.begin();
             }
             return;
         }
@@ -130,7 +137,11 @@ impl Bridge {
         locked(&self.calls).insert(id.clone(), cancellation.clone());
         let bridge = Arc::clone(self);
         thread::spawn(move || {
-            bridge.call_tool(message, &cancellation);
+            if text_at(&message, "/params/name") == Some(codex::HOOK_TOOL) {
+                terminal::note_failure(bridge.answer_hook_call(message));
+            } else {
+                bridge.call_tool(message, &cancellation);
+            }
             locked(&bridge.calls).remove(&id);
         });
     }
@@ -148,23 +159,30 @@ impl Bridge {
         Ok(self.agent_target.get_or_init(|| Target { token: Some(token), ..target.clone() }))
     }
 
-    /// The agent of the conversation that a request belongs to, which is started if it is new.
-    fn agent_for(&self, message: &Value) -> Result<Arc<Agent>> {
-        let (target, client) = (self.agent_target()?, locked(&self.client).clone());
-        let conversation = client.as_ref().and_then(|client| conversation::id_of(client, message));
-        let mut agents = locked(&self.agents);
-        if let Some(agent) = agents.get(&conversation) {
-            return Ok(Arc::clone(agent));
+    /// The roster shows an agent from its start. Where there are hooks, they say when that is.
+    fn begin(self: &Arc<Self>) {
+        let installation =
+            self.adapter().and_then(|adapter| Installation::of(adapter, &self.target.home).ok());
+        let has_hooks = self.is_connected && installation.is_some_and(|found| found.has_hooks());
+        if has_hooks || !self.has_conversation_from_start() || self.agent_target.get().is_none() {
+            return;
         }
-        let name = client.as_ref().map_or("unknown", |client| &client.name);
-        let agent = Agent::start(target, &self.place, name, conversation.as_deref())?;
-        agents.insert(conversation, Arc::clone(&agent));
-        Ok(agent)
+        if !self.is_connected {
+            return terminal::note_failure(self.agent_for(None));
+        }
+        let bridge = Arc::clone(self);
+        thread::spawn(move || {
+            thread::sleep(HEALTH_CHECK_SPAN);
+            terminal::note_failure(bridge.agent_for(None));
+        });
     }
 
     fn end_agents(&self) {
-        let agents = locked(&self.agents);
-        thread::scope(|scope| agents.values().for_each(|agent| drop(scope.spawn(|| agent.end()))));
+        if let Some(path) = locked(&self.hook_socket).take() {
+            let _ = std::fs::remove_file(path);
+        }
+        let agents = self.all_agents();
+        thread::scope(|scope| agents.iter().for_each(|agent| drop(scope.spawn(|| agent.end()))));
     }
 }
 

@@ -16,7 +16,7 @@ const ENDED_RUNS_MAX: usize = 100;
 
 pub struct RunFile {
     path: PathBuf,
-    _lock: File,
+    lock: File,
 }
 
 pub struct BegunRun {
@@ -55,10 +55,8 @@ impl RunFile {
             .filter(|key| !neighbours.running.contains(&agent_id(key)))
             .map_or_else(secret::random, Ok)?;
         let path = folder.join(agent_id(&key));
-        let file = Self {
-            _lock: files::try_lock(&path)?.context("another bridge runs this agent")?,
-            path,
-        };
+        let file =
+            Self { lock: files::try_lock(&path)?.context("another bridge runs this agent")?, path };
         let earlier = neighbours.ended.iter().find(|ended| ended.key == key);
         let unconfirmed = earlier.map(|ended| ended.acknowledgements.clone()).unwrap_or_default();
         file.record(&EndedRun {
@@ -72,6 +70,10 @@ impl RunFile {
     /// What the next bridge is to report, should this one die now.
     pub fn record(&self, run: &EndedRun) -> Result<()> {
         files::write_private(&self.path.with_extension("json"), serde_json::to_string(run)?)
+    }
+
+    pub fn release(&self) {
+        let _ = self.lock.unlock();
     }
 
     /// The server has been told of these.

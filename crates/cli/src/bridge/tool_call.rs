@@ -8,7 +8,7 @@ use loopback_courier::ToolRequest;
 use loopback_protocol::limits::{CONTINUATION_ROUNDS_MAX, IMAGE_BYTES_MAX, INLINE_IMAGE_BYTES_MAX};
 use loopback_protocol::mcp::{self, Body, Message, Request};
 use loopback_protocol::{
-    BridgeCallReply, CallWait, Code, Problem, StoredImage, Tool, ToolOutput, VERSION,
+    AgentState, BridgeCallReply, CallWait, Code, Problem, StoredImage, Tool, ToolOutput, VERSION,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -50,13 +50,14 @@ enum Moved {
 
 impl Bridge {
     pub(super) fn call_tool(&self, mut message: Value, cancellation: &Cancellation) {
+        let conversation = self.take_conversation(&mut message);
         fill_in_project(&mut message, &self.place.project);
         // What is amiss with a request is the server's to say.
         let Some((request, tool_request, round)) = self.read_call(&message) else {
             return self.relay(&message, cancellation);
         };
         let request_id = request.id.clone();
-        let served = self.agent_for(&message).and_then(|agent| {
+        let served = self.agent_for(conversation).and_then(|agent| {
             let (id, progressed_at) = (secret::random_id()?, Instant::now());
             let mut call = ToolCall {
                 agent: &agent,
@@ -198,7 +199,9 @@ impl ToolCall<'_> {
         while let Some(left) = deadline.checked_duration_since(Instant::now()) {
             self.report_progress();
             let is_over = |courier: &loopback_courier::Courier| {
-                courier.has_outcome(&self.id) || self.cancellation.is_cancelled()
+                courier.has_outcome(&self.id)
+                    || self.cancellation.is_cancelled()
+                    || courier.report.state == AgentState::Gone
             };
             if self.agent.wait_until(left.min(keep_alive), is_over) {
                 return true;

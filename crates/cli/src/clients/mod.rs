@@ -4,6 +4,7 @@ mod config_file;
 #[cfg(test)]
 mod inbox_table;
 mod jsonc;
+pub mod proxy;
 mod table;
 mod toml;
 
@@ -16,23 +17,32 @@ use serde_json::{Value, json};
 use crate::home::path_setting;
 pub use config_file::{ConfigFile, list_at, object_at, remove_from_list};
 use table::CLIENTS;
-pub use table::{CLAUDE_CODE, Client};
+pub use table::{CLAUDE_CODE, Client, folder};
 
 pub const SERVER_NAME: &str = "loopback";
 /// The rule with which Claude Code calls Loopback's tools without asking first.
 pub const CLAUDE_TOOLS_RULE: &str = "mcp__loopback";
-/// Keys that say how to reach a server. Those of the other transport must not stay behind.
-pub const TRANSPORT_KEYS: [&str; 9] = [
-    "type",
+/// Keys that belong to one transport. Some clients do not start with one of the other's in an entry.
+const STDIO_KEYS: &[&str] =
+    &["command", "args", "cwd", "env", "env_vars", "envFile", "environment", "sandboxEnabled"];
+const HTTP_KEYS: &[&str] = &[
     "url",
     "httpUrl",
     "headers",
+    "headersHelper",
     "http_headers",
+    "http_headers_helper",
+    "env_http_headers",
+    "bearer_token",
     "bearer_token_env_var",
-    "command",
-    "args",
-    "cwd",
+    "auth",
+    "authProviderType",
+    "oauth",
+    "oauth_resource",
+    "scopes",
 ];
+/// Keys that would overrule the entry's address or token, whatever its transport.
+pub const OVERRULING_KEYS: [&str; 3] = ["type", "httpUrl", "bearer_token_env_var"];
 
 pub enum Transport {
     Http {
@@ -95,6 +105,11 @@ impl Client {
         let data = json!({ self.section: { SERVER_NAME: self.entry(transport) } });
         Ok(ConfigFile::sample(path, &data)?.trim().to_owned())
     }
+}
+
+/// Whether an entry's key belongs to the transport that it does not use.
+pub fn is_foreign_key(key: &str, is_direct: bool) -> bool {
+    if is_direct { STDIO_KEYS.contains(&key) } else { HTTP_KEYS.contains(&key) }
 }
 
 /// Claude Code's file of permissions and hooks.

@@ -118,6 +118,18 @@ pub static CLIENTS: &[Client] = &[
         wait_seconds: Some(WAIT_SECONDS),
     },
     Client {
+        name: "copilot",
+        aliases: &["copilot-cli", "copilot cli", "github-copilot"],
+        title: "Copilot CLI",
+        usual_path: "~/.copilot/mcp-config.json",
+        locate_config: Some(|| Ok(folder("COPILOT_HOME", ".copilot")?.join("mcp-config.json"))),
+        section: "mcpServers",
+        http_entry: typed_http_entry,
+        stdio_entry: typed_stdio_entry,
+        other_fields: || json!({ "timeout": TIMEOUT_MS, "tools": ["*"] }),
+        wait_seconds: Some(WAIT_SECONDS),
+    },
+    Client {
         name: "cline",
         aliases: &[],
         title: "Cline",
@@ -145,7 +157,7 @@ pub static CLIENTS: &[Client] = &[
 ];
 
 /// The folder that `variable` names, or else `in_home` under the user's home.
-fn folder(variable: &str, in_home: &str) -> Result<PathBuf> {
+pub fn folder(variable: &str, in_home: &str) -> Result<PathBuf> {
     Ok(path_setting(variable).unwrap_or(user_home()?.join(in_home)))
 }
 

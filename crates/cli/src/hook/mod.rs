@@ -1,92 +1,97 @@
-//! Claude Code's hook: what it would ask at the terminal goes to the inbox too, and the first answer wins.
+//! A client's hook. It tells the bridge what the agent is doing, brings the person's messages back, and puts
+//! permission prompts in the inbox.
 //!
-//! Only a person's decision produces output. Everything else, every failure included, is silence, which Claude Code
-//! takes as no opinion.
+//! Only what a person said produces output. Everything else, every failure included, is silence, which clients take
+//! as no opinion.
 
-pub mod install;
+mod edits;
+mod event;
+mod own_bridge;
 mod pane_context;
 mod pending;
+mod permission;
 mod replies;
 mod request;
 
-use std::path::PathBuf;
+use std::io::{self, Write};
 
 use anyhow::Result;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::clients::CLAUDE_TOOLS_RULE;
+use crate::adapters::Adapter;
+use crate::clients::{CLAUDE_CODE, Client};
 use crate::credentials;
 use crate::home::Home;
+use crate::hook_link::{Happening, Standing};
 use crate::target::Target;
-use pending::PendingPrompt;
-use request::{Decision, PromptRequest};
+pub use event::Event;
+use own_bridge::OwnBridge;
 
+/// The token of `loopback hook --install`.
 pub const TOKEN_NAME: &str = "claude-code-hook";
-/// How long Claude Code lets the hook wait, and so how long its asks stay open.
-const TIMEOUT_SECONDS: u32 = 86_400;
 
-#[derive(Deserialize)]
-pub struct Event {
-    hook_event_name: String,
-    #[serde(default)]
-    session_id: String,
-    #[serde(default)]
-    cwd: PathBuf,
-    agent_id: Option<String>,
-    agent_type: Option<String>,
-    #[serde(default)]
-    tool_name: String,
-    #[serde(default)]
-    tool_input: Value,
-    permission_suggestions: Option<Vec<Value>>,
+pub struct Hook<'a> {
+    pub home: &'a Home,
+    pub client: &'static Client,
+    pub adapter: &'static Adapter,
+    pub token_name: &'static str,
+    pub event: Event,
 }
 
-/// What to print for `event`, if anything.
-pub fn handle(home: &Home, event: &Event) -> Result<Option<Value>> {
-    let name = event.hook_event_name.as_str();
-    let output = match name {
-        "PermissionRequest" => decide(home, event)?.map(|decision| match decision {
-            Decision::Allow { input, permissions } => {
-                let mut decision = serde_json::Map::from_iter([("behavior".to_owned(), "allow".into())]);
-                decision.extend(input.map(|input| ("updatedInput".to_owned(), input)));
-                decision.extend(permissions.map(|permissions| ("updatedPermissions".to_owned(), permissions.into())));
-                json!({ "hookEventName": name, "decision": decision })
+impl Hook<'_> {
+    pub fn run(&self) -> Result<()> {
+        let (event, bridge) = (&self.event, OwnBridge::of(self.home, self.adapter, &self.event));
+        if event.is_named("PermissionRequest") {
+            return self.decide_permission(&bridge)?.map_or(Ok(()), |output| print(&output));
+        }
+        let happening = event.happening();
+        match happening {
+            Happening::Nothing => return Ok(()),
+            Happening::AwaitsWake { was_delivered } => {
+                return print(&json!(bridge.await_wake(was_delivered)));
             }
-            Decision::Deny(message) => json!({ "hookEventName": name, "decision": { "behavior": "deny", "message": message } }),
-        }),
-        "UserPromptSubmit" => {
-            pending::end_prompts_of_turn(home, event);
-            pane_context::describe(target(home)?)?.map(|context| json!({ "hookEventName": name, "additionalContext": context }))
+            Happening::ToolFinished => pending::end_prompts_of_tool(self.home, event),
+            Happening::Ended => pending::end_prompts_of_session(self.home, event),
+            Happening::TurnBegan | Happening::TurnEnded { .. } | Happening::Interrupted => {
+                pending::end_prompts_of_turn(self.home, event);
+            }
+            _ => {}
         }
-        "PostToolUse" | "PostToolUseFailure" => {
-            pending::end_prompts_of_tool(home, event);
-            None
-        }
-        "Stop" | "SubagentStop" => {
-            pending::end_prompts_of_turn(home, event);
-            None
-        }
-        "SessionEnd" => {
-            pending::end_prompts_of_session(home, event);
-            None
-        }
-        _ => None,
-    };
-    Ok(output.map(|output| json!({ "hookSpecificOutput": output })))
-}
-
-fn decide(home: &Home, event: &Event) -> Result<Option<Decision>> {
-    if event.tool_name.is_empty() || event.tool_name.starts_with(&format!("{CLAUDE_TOOLS_RULE}__"))
-    {
-        return Ok(None);
+        let (standing, line) = bridge.tell_and_collect(happening.clone()).unzip();
+        let mail = standing.as_ref().and_then(|standing| standing.mail.clone());
+        // Together they could pass the length at which a hook's output is moved into a file.
+        let shows_pane = happening == Happening::TurnBegan
+            && self.adapter.name == CLAUDE_CODE
+            && !standing.as_ref().is_some_and(|standing| standing.is_cut_off);
+        let text = match &mail {
+            None if shows_pane => pane_context::describe(self.target(standing.as_ref())?)?,
+            mail => mail.clone(),
+        };
+        let Some(text) = text else { return Ok(()) };
+        print(&match happening {
+            Happening::TurnEnded { .. } => json!({ "decision": "block", "reason": text }),
+            _ if self.adapter.has_flat_output => json!({ "additionalContext": text }),
+            _ => self.specific_output("additionalContext", text.into()),
+        })?;
+        line.filter(|_| mail.is_some()).map_or(Ok(()), |line| line.send(&true))
     }
-    let request = PromptRequest::of(event)?;
-    let pending = PendingPrompt::begin(home, event)?;
-    let replies = pending.ask(&target(home)?, request.unsent_asks()?)?;
-    Ok(replies.and_then(|replies| request.decision(&replies)))
+
+    fn specific_output(&self, field: &str, value: Value) -> Value {
+        json!({ "hookSpecificOutput": { "hookEventName": self.event.hook_event_name, field: value } })
+    }
+
+    /// The bridge's server if there is one, since only there does its agent's key mean anything.
+    fn target(&self, standing: Option<&Standing>) -> Result<Target> {
+        if let Some(Standing { remote, token: Some(token), .. }) = standing {
+            return Ok(Target::new(self.home, remote.clone(), token.clone()));
+        }
+        credentials::target(self.home, self.token_name)?
+            .map_or_else(|| Target::from_environment(self.home), Ok)
+    }
 }
 
-fn target(home: &Home) -> Result<Target> {
-    credentials::target(home, TOKEN_NAME)?.map_or_else(|| Target::from_environment(home), Ok)
+/// Unlike other output, it matters whether this arrived.
+fn print(output: &Value) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    Ok(stdout.write_all(format!("{output}\n").as_bytes()).and_then(|()| stdout.flush())?)
 }

@@ -15,9 +15,10 @@ use loopback_protocol::{AgentReply, Reply};
 use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
+use super::Event;
 use super::replies::Replies;
 use super::request::{PLAN_TOOL, QUESTION_TOOL};
-use super::{Event, TIMEOUT_SECONDS};
+use crate::adapters::PROMPT_TIMEOUT_SECONDS;
 use crate::asking::{self, UnsentAsk};
 use crate::home::Home;
 use crate::target::Target;
@@ -28,12 +29,13 @@ const POLL: Duration = Duration::from_millis(100);
 
 pub struct PendingPrompt<'a> {
     event: &'a Event,
+    client: &'a str,
     marker: PathBuf,
     signalled: Arc<AtomicBool>,
 }
 
 impl<'a> PendingPrompt<'a> {
-    pub fn begin(home: &Home, event: &'a Event) -> Result<Self> {
+    pub fn begin(home: &Home, event: &'a Event, client: &'a str) -> Result<Self> {
         let signalled = Arc::new(AtomicBool::new(false));
         for signal in [SIGHUP, SIGINT, SIGTERM] {
             signal_hook::flag::register(signal, Arc::clone(&signalled))?;
@@ -41,20 +43,27 @@ impl<'a> PendingPrompt<'a> {
         let marker = markers(home).join(format!("{}{}", tool_prefix(event), std::process::id()));
         home.create()?;
         files::write_private(&marker, "")?;
-        Ok(Self { event, marker, signalled })
+        Ok(Self { event, client, marker, signalled })
     }
 
     /// The person's replies to `unsent_asks`: all of them, or those given before they asked back. Nothing if an ask ends
     /// otherwise. None is left open.
-    pub fn ask(&self, target: &Target, unsent_asks: Vec<UnsentAsk>) -> Result<Option<Replies>> {
+    pub fn ask(
+        &self,
+        target: &Target,
+        unsent_asks: Vec<UnsentAsk>,
+        on_open: impl Fn(Vec<String>),
+        is_wanted: impl Fn() -> bool,
+    ) -> Result<Option<Replies>> {
         let mut opened = Vec::new();
-        let outcome = self
-            .open(target, unsent_asks, &mut opened)
-            .and_then(|()| self.wait(target, opened.clone()));
+        let outcome = self.open(target, unsent_asks, &mut opened).and_then(|()| {
+            on_open(opened.iter().map(|ask| ask.ask_id.clone()).collect());
+            self.wait(target, opened.clone(), is_wanted)
+        });
         let reason = match &outcome {
             Ok(Some(replies)) if !replies.has_follow_up() => return outcome,
-            Ok(Some(_)) => "Your question went to Claude Code, which will ask again.",
-            _ => "Answered at the terminal, or no longer needed.",
+            Ok(Some(_)) => "Your question went to the agent, which will ask again.",
+            _ => "Left to the terminal, or no longer needed.",
         };
         for ask in opened {
             let _ = asking::withdraw(target, &ask.ask_id, reason);
@@ -69,12 +78,16 @@ impl<'a> PendingPrompt<'a> {
         opened: &mut Vec<AgentReply>,
     ) -> Result<()> {
         let session: String = self.event.session_id.chars().take(8).collect();
-        let agent =
-            format!("{} {session}", self.event.agent_type.as_deref().unwrap_or("Claude Code"));
+        let kind = self.event.agent_type.as_deref();
+        // The roster's name for an agent is better than any that can be made here.
+        let agent = match target.agent_key {
+            Some(_) => kind.map(str::to_owned),
+            None => Some(format!("{} {session}", kind.unwrap_or(self.client))),
+        };
         let origin = json!({
             "project": asking::project_of(&self.event.cwd),
-            "agent": shortened(agent.trim(), 80),
-            "expiresInSeconds": TIMEOUT_SECONDS,
+            "agent": agent.map(|agent| shortened(agent.trim(), 80)),
+            "expiresInSeconds": PROMPT_TIMEOUT_SECONDS,
         });
         for unsent_ask in unsent_asks {
             opened.push(unsent_ask.with(origin.clone()).send(target, Duration::ZERO)?);
@@ -82,8 +95,13 @@ impl<'a> PendingPrompt<'a> {
         Ok(())
     }
 
-    fn wait(&self, target: &Target, opened: Vec<AgentReply>) -> Result<Option<Replies>> {
-        let deadline = Instant::now() + Duration::from_secs(TIMEOUT_SECONDS.into());
+    fn wait(
+        &self,
+        target: &Target,
+        opened: Vec<AgentReply>,
+        is_wanted: impl Fn() -> bool,
+    ) -> Result<Option<Replies>> {
+        let deadline = Instant::now() + Duration::from_secs(PROMPT_TIMEOUT_SECONDS.into());
         let mut waiters: Vec<_> = opened
             .into_iter()
             .enumerate()
@@ -94,7 +112,7 @@ impl<'a> PendingPrompt<'a> {
             .collect();
         let mut replies = Replies::default();
         while !waiters.is_empty() && !replies.has_follow_up() {
-            if self.has_prompt_ended_after_pause() {
+            if self.has_prompt_ended_after_pause() || !is_wanted() {
                 return Ok(None);
             }
             for waiter in waiters.extract_if(.., |waiter| waiter.is_finished()) {
@@ -108,10 +126,14 @@ impl<'a> PendingPrompt<'a> {
         Ok(Some(replies))
     }
 
-    /// Pauses briefly, then says whether the prompt has gone. A closed output means that Claude Code itself has.
+    /// Pauses briefly, then says whether the prompt has gone. A closed output means that the client itself has.
     fn has_prompt_ended_after_pause(&self) -> bool {
         thread::sleep(POLL);
-        reader_has_left() || self.signalled.load(Ordering::Relaxed) || !self.marker.exists()
+        reader_has_left() || self.was_signalled() || !self.marker.exists()
+    }
+
+    pub fn was_signalled(&self) -> bool {
+        self.signalled.load(Ordering::Relaxed)
     }
 }
 

@@ -1,12 +1,12 @@
-//! Claude Code's three kinds of prompt as asks, and the person's replies as its decisions.
+//! A client's prompt as asks, and the person's replies as its decision.
 
 use anyhow::{Result, ensure};
 use loopback_protocol::{Kind, Reply};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::Event;
 use super::replies::Replies;
+use super::{Event, edits};
 use crate::asking::UnsentAsk;
 use crate::clients::merge;
 use crate::render;
@@ -26,6 +26,7 @@ pub enum Decision {
 
 pub struct PromptRequest<'a> {
     event: &'a Event,
+    client: &'a str,
     kind: PromptKind,
 }
 
@@ -53,7 +54,7 @@ struct QuestionOption {
 }
 
 impl<'a> PromptRequest<'a> {
-    pub fn of(event: &'a Event) -> Result<Self> {
+    pub fn of(event: &'a Event, client: &'a str) -> Result<Self> {
         let field = |name| event.tool_input.get(name).unwrap_or(&Value::Null);
         let kind = match event.tool_name.as_str() {
             QUESTION_TOOL => {
@@ -64,7 +65,7 @@ impl<'a> PromptRequest<'a> {
             PLAN_TOOL => PromptKind::Plan(String::deserialize(field("plan"))?),
             _ => PromptKind::Permission,
         };
-        Ok(Self { event, kind })
+        Ok(Self { event, client, kind })
     }
 
     pub fn unsent_asks(&self) -> Result<Vec<UnsentAsk>> {
@@ -157,24 +158,29 @@ impl<'a> PromptRequest<'a> {
     /// The whole input is shown, never a part of it: an ask that is too large is refused, and left to the terminal.
     fn permission(&self) -> Result<UnsentAsk> {
         let Event { tool_name, tool_input, cwd, .. } = self.event;
-        let subject = ["command", "file_path", "url", "pattern"]
+        let subject = ["command", "file_path", "filepath", "url", "pattern"]
             .into_iter()
             .find_map(|name| tool_input.get(name)?.as_str());
         let subject = subject
             .map(|subject| format!(": {}", code_span(&shortened(&one_line(subject), 120))))
             .unwrap_or_default();
         let mut context = vec![format!(
-            "Claude Code asks to use this tool in {}. What follows is the model's own input, shown as data.",
+            "{} asks to use this tool in {}. What follows is the model's own input, shown as data.",
+            self.client,
             code_span(&cwd.to_string_lossy())
         )];
+        let edit = edits::of(self.event);
+        let in_diff = edit.as_ref().map_or(&[][..], |edit| edit.fields);
         match tool_input {
             Value::Object(fields) => context.extend(
                 fields
                     .iter()
+                    .filter(|(name, _)| !in_diff.contains(&name.as_str()))
                     .map(|(name, value)| format!("{}\n{}", code_span(name), fenced_value(value))),
             ),
             other => context.push(fenced_value(other)),
         }
+        context.extend(edit.map(|edit| fenced_as("diff", &edit.diff)));
         let mut options = vec![json!({ "label": ALLOW, "description": "This once" })];
         let rules = self.rules();
         if !rules.is_empty() {
@@ -242,8 +248,12 @@ fn fenced_value(value: &Value) -> String {
 }
 
 fn fenced(text: &str) -> String {
+    fenced_as("", text)
+}
+
+fn fenced_as(language: &str, text: &str) -> String {
     let fence = backticks_beyond(text, 3);
-    format!("{fence}\n{}\n{fence}", printable(text))
+    format!("{fence}{language}\n{}\n{fence}", printable(text))
 }
 
 fn code_span(text: &str) -> String {

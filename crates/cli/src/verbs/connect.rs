@@ -5,39 +5,53 @@ use clap::Args;
 use loopback_protocol::Level;
 use serde_json::Value;
 
+use crate::adapters::{Adapter, Installation, Part};
 use crate::clients::{
-    self, CLAUDE_CODE, CLAUDE_TOOLS_RULE, Client, ConfigFile, SERVER_NAME, TRANSPORT_KEYS,
-    Transport, list_at, object_at, remove_from_list,
+    self, CLAUDE_CODE, CLAUDE_TOOLS_RULE, Client, ConfigFile, OVERRULING_KEYS, SERVER_NAME,
+    Transport, is_foreign_key, list_at, object_at, proxy, remove_from_list,
 };
-use crate::credentials;
 use crate::home::Home;
 use crate::server::bundle::program;
 use crate::target::Target;
-use crate::terminal::{note, say};
+use crate::terminal::{note, note_failure, say};
+use crate::{credentials, files, hook};
 
 /// Set an agent up to ask through Loopback
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   loopback connect claude-code
-  loopback connect codex --stdio
+  loopback connect codex --no-wake
+  loopback connect vscode --http
   loopback connect cursor --print
   loopback connect gemini --remove
 
-It makes a token that can ask but never reply, and adds Loopback to the client's user-level settings. The rest of that
-file stays as it is. If git would commit the file, it gets the stdio bridge, which needs no token in it.")]
+It makes a token that can ask but never reply, and adds Loopback's bridge to the client's user-level settings. The rest
+of that file stays as it is. A terminal client also gets hooks, with which you see what it is doing and can write to it.")]
 pub struct Connect {
     /// Which agent
     #[arg(ignore_case = true, value_parser = Client::parser())]
     client: &'static Client,
-    /// Go through `loopback mcp`, which starts the server on demand and rejoins waits after a restart
+    /// Go through the bridge, `loopback mcp`. That is the default, except with --print
     #[arg(long)]
     stdio: bool,
-    /// Print the settings instead of writing them
+    /// Give the client an address and a token instead, with no roster, messages or hooks
+    #[arg(long, conflicts_with = "stdio")]
+    http: bool,
+    /// Leave out hooks and plugins, and take out those of an earlier run
+    #[arg(long)]
+    no_hooks: bool,
+    /// Never start a turn in an idle agent of this machine, whatever its client, until --wake
+    #[arg(long, conflicts_with = "print")]
+    no_wake: bool,
+    /// Allow that again
+    #[arg(long, conflicts_with_all = ["print", "no_wake"])]
+    wake: bool,
+    /// Print the server's entry instead of writing anything
     #[arg(long)]
     print: bool,
-    /// Take Loopback out of the settings, and revoke the token
-    #[arg(long, conflicts_with_all = ["print", "stdio"])]
+    /// Take out all that this command put in, and revoke the token
+    #[arg(long, conflicts_with_all = ["print", "stdio", "http", "no_hooks", "no_wake", "wake"])]
     remove: bool,
 }
 
@@ -54,20 +68,59 @@ impl Connect {
         let permissions = (self.client.name == CLAUDE_CODE)
             .then(|| ConfigFile::open(&clients::claude_settings_path()?))
             .transpose()?;
+        let adapter = Adapter::named(self.client.name);
+        let installation = adapter.map(|adapter| Installation::of(adapter, home)).transpose()?;
         if self.remove {
-            self.disconnect(home, config, permissions)?
-        } else {
-            self.connect(home, config, permissions)?
+            self.disconnect(home, config, permissions, installation)?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        let wants_hooks = !self.http && !self.no_hooks;
+        installation.iter().filter(|_| wants_hooks).try_for_each(Installation::rehearse)?;
+        let mut has_changed = self.connect(home, config, permissions)?;
+        if let Some(installation) = installation {
+            let changes = installation
+                .apply(|part| wants_hooks || matches!(part, Part::Instructions { .. }))?;
+            has_changed |= !changes.is_empty();
+            changes.iter().for_each(say);
+        }
+        self.set_waking(home)?;
+        if has_changed {
+            say(format_args!(
+                "Restart {} to load it, and run `loopback open` to see what it asks.",
+                self.client.name
+            ));
+            adapter.and_then(|adapter| adapter.advice).filter(|_| wants_hooks).iter().for_each(say);
+        }
+        if wants_hooks && self.client.name == CLAUDE_CODE {
+            // Any hook that used it has just been replaced.
+            note_failure(credentials::revoke(home, hook::TOKEN_NAME));
         }
         Ok(ExitCode::SUCCESS)
     }
 
+    fn set_waking(&self, home: &Home) -> Result<()> {
+        let marker = home.no_waking();
+        if self.no_wake {
+            files::write_private(&marker, "")?;
+        } else if self.wake && marker.exists() {
+            std::fs::remove_file(&marker)
+                .with_context(|| format!("cannot remove {}", marker.display()))?;
+        }
+        if marker.exists() {
+            say("No idle agent of this machine is woken. --wake allows it again.");
+        } else if self.wake {
+            say("Idle agents of this machine can be woken.");
+        }
+        Ok(())
+    }
+
+    /// Says whether the entry has changed.
     fn connect(
         &self,
         home: &Home,
         mut config: ConfigFile,
         mut permissions: Option<ConfigFile>,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         if let Some(file) = &mut permissions {
             let allowed = object_at(&mut file.data, "permissions")
                 .and_then(|permissions| list_at(permissions, "allow"));
@@ -76,8 +129,8 @@ impl Connect {
                 allowed.push(CLAUDE_TOOLS_RULE.into());
             }
         }
-        let in_git = config.git_would_commit();
-        let stdio = self.stdio || in_git;
+        let in_git = self.http && config.git_would_commit();
+        let stdio = !self.http || in_git;
         let path = config.path.display().to_string();
         let current = object_at(&mut config.data, self.client.section)
             .and_then(|servers| object_at(servers, SERVER_NAME));
@@ -86,7 +139,8 @@ impl Connect {
         let entry = self.client.entry(&transport);
         if let Some(fields) = current.as_object_mut() {
             fields.retain(|key, _| {
-                entry.get(key).is_some() || !TRANSPORT_KEYS.contains(&key.as_str())
+                entry.get(key).is_some()
+                    || !(is_foreign_key(key, !stdio) || OVERRULING_KEYS.contains(&key.as_str()))
             });
         }
         clients::merge(current, entry);
@@ -111,13 +165,7 @@ impl Connect {
                 file.path.display()
             ));
         }
-        if changed {
-            say(format_args!(
-                "Restart {} to load it, and run `loopback open` to see what it asks.",
-                self.client.name
-            ));
-        }
-        Ok(())
+        Ok(changed)
     }
 
     fn disconnect(
@@ -125,6 +173,7 @@ impl Connect {
         home: &Home,
         mut config: ConfigFile,
         permissions: Option<ConfigFile>,
+        installation: Option<Installation>,
     ) -> Result<()> {
         let section = self.client.section;
         if let Value::Object(data) = &mut config.data
@@ -145,6 +194,9 @@ impl Connect {
             if file.save(false)? {
                 say(format_args!("Removed from {}.", file.path.display()));
             }
+        }
+        if let Some(installation) = installation {
+            installation.apply(|_| false)?.iter().for_each(say);
         }
         if credentials::revoke(home, self.client.name)? {
             say("Revoked its token.");
@@ -169,7 +221,9 @@ impl Connect {
             credentials::reuse_or_mint(&target, &api, name)?
         };
         if !stdio {
-            return Ok(Transport::Http { url: format!("{}/mcp", api.origin), token });
+            let url = format!("{}/mcp", api.origin);
+            proxy::exposure(&url).iter().for_each(note);
+            return Ok(Transport::Http { url, token });
         }
         let arguments = vec![
             "mcp".to_owned(),

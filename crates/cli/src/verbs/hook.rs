@@ -1,15 +1,16 @@
 use std::io;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
 
-use crate::clients::{ConfigFile, claude_settings_path};
+use crate::adapters::{Adapter, HookCommand, claude_code, shared_hooks};
+use crate::clients::{CLAUDE_CODE, Client, ConfigFile, claude_settings_path};
 use crate::credentials;
 use crate::home::Home;
-use crate::hook::{self, TOKEN_NAME, install};
+use crate::hook::{self, Event, TOKEN_NAME};
 use crate::target::Target;
-use crate::terminal::{note, say, say_json};
+use crate::terminal::{note, say};
 
 /// Send Claude Code's permission prompts, questions and plans to the inbox
 #[derive(Args)]
@@ -18,8 +19,9 @@ Examples:
   loopback hook --install
   loopback hook --remove
 
-With neither, this is the hook itself, and reads an event from standard input. The terminal still prompts too, and
-the first answer wins. On any failure the hook gives no opinion.")]
+`loopback connect` sets this up too, so --install is for a Claude Code that is connected directly or not at all.
+
+With neither flag, this is the hook itself, and reads an event from standard input. On any failure it gives no opinion.")]
 pub struct Hook {
     /// Add the hook to your Claude Code settings
     #[arg(long, conflicts_with = "remove")]
@@ -27,14 +29,20 @@ pub struct Hook {
     /// Take it out again, and revoke its token
     #[arg(long, alias = "uninstall")]
     remove: bool,
+    /// Be the hook that `loopback connect` set up for this client
+    #[arg(long = "as", value_name = "CLIENT", conflicts_with_all = ["install", "remove"], ignore_case = true, value_parser = Client::parser())]
+    client: Option<&'static Client>,
+    /// The event's name, for a client whose input lacks it
+    #[arg(long, value_name = "NAME", requires = "client")]
+    event: Option<String>,
 }
 
 impl Hook {
     pub fn run(self, home: &Home) -> Result<ExitCode> {
         if self.install || self.remove {
             self.configure(home)?;
-        } else if let Err(error) = answer(home) {
-            // Claude Code reads meaning into a failing exit code, so a failure here must not have one.
+        } else if let Err(error) = self.answer(home) {
+            // A client reads meaning into a failing exit code, so a failure here must not have one.
             note(format_args!("no opinion: {error:#}"));
         }
         Ok(ExitCode::SUCCESS)
@@ -42,12 +50,15 @@ impl Hook {
 
     fn configure(&self, home: &Home) -> Result<()> {
         let mut settings = ConfigFile::open(&claude_settings_path()?)?;
-        if self.install {
-            install::add(&mut settings.data, home)?;
+        if self.remove {
+            shared_hooks::remove(&mut settings.data);
+        } else if !shared_hooks::are_connected(&settings.data) {
+            shared_hooks::add(
+                &mut settings.data,
+                &claude_code::handlers(&HookCommand::new(home, None)?)?,
+            )?;
             let target = Target::from_environment(home)?;
             credentials::reuse_or_mint(&target, &target.api()?, TOKEN_NAME)?;
-        } else {
-            install::remove(&mut settings.data);
         }
         let path = settings.path.display();
         say(match (self.install, settings.save(false)?) {
@@ -63,9 +74,15 @@ impl Hook {
         }
         Ok(())
     }
-}
 
-fn answer(home: &Home) -> Result<()> {
-    let event = serde_json::from_str(&io::read_to_string(io::stdin())?)?;
-    hook::handle(home, &event)?.map_or(Ok(()), |output| say_json(&output))
+    fn answer(&self, home: &Home) -> Result<()> {
+        let name = self.client.map_or(CLAUDE_CODE, |client| client.name);
+        let client = Client::connectable().find(|client| client.name == name);
+        let (client, adapter) =
+            client.zip(Adapter::named(name)).with_context(|| format!("{name} has no hooks"))?;
+        let mut event = Event::parse(&io::read_to_string(io::stdin())?)?;
+        event.hook_event_name = self.event.clone().unwrap_or(event.hook_event_name);
+        let token_name = self.client.map_or(TOKEN_NAME, |client| client.name);
+        hook::Hook { home, client, adapter, token_name, event }.run()
+    }
 }

@@ -31,7 +31,7 @@ impl Mcp {
                 .with_context(|| format!("run `loopback connect {name}` on this machine first"))?,
             None => Target::from_environment(home)?,
         };
-        bridge::run(target, self.wait)?;
+        bridge::run(target, self.wait, self.client.is_some())?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -1,3 +1,5 @@
+mod clients;
+
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, ExitCode};
@@ -5,19 +7,18 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use loopback_protocol::{VERSION, Whoami};
-use serde_json::{Value, json};
+use serde_json::json;
 use ureq::http::Method;
 
 use crate::api::Api;
-use crate::clients::{Client, ConfigFile, SERVER_NAME, claude_settings_path};
-use crate::credentials;
+use crate::clients::Client;
 use crate::home::Home;
-use crate::hook::{TOKEN_NAME, install};
 use crate::server::bundle::Bundle;
 use crate::server::workerd;
 use crate::store::{self, CheckDepth, disk};
 use crate::target::Target;
 use crate::terminal::{say_json, say_table};
+use clients::{check_client, check_hook};
 
 /// Check the installation, the store, the server and each connected agent; exit 1 on a fault
 #[derive(Args)]
@@ -133,10 +134,13 @@ fn check_write(home: &Home) -> Finding {
     Ok(written.map(|()| "a trial file was written and removed".to_owned()))
 }
 
+fn is_stopped(target: &Target) -> Result<bool> {
+    Ok(target.remote.is_none()
+        && crate::server::find_or_wait_for_lock_holder(&target.home)?.is_none())
+}
+
 fn check_server(target: &Target) -> Finding {
-    if target.remote.is_none()
-        && crate::server::find_or_wait_for_lock_holder(&target.home)?.is_none()
-    {
+    if is_stopped(target)? {
         return Ok(None);
     }
     let api = target.running_api()?;
@@ -159,57 +163,4 @@ fn describe_identity(api: &Api) -> Result<String> {
         .to_owned();
     let whoami: Whoami = api.json(response)?;
     Ok(format!("{} in space {}, level {level}", whoami.actor.label(), whoami.space))
-}
-
-fn check_client(home: &Home, client: &Client) -> Finding {
-    let file = ConfigFile::open(&client.config_path()?)?;
-    let Some(entry) = file.data.get(client.section).and_then(|servers| servers.get(SERVER_NAME))
-    else {
-        return Ok(None);
-    };
-    let check = || -> Result<String> {
-        let target = credentials::target(home, client.name)?
-            .map_or_else(|| Target::from_environment(home), Ok)?;
-        let Some(url) = entry.get("url").and_then(Value::as_str) else {
-            let program =
-                entry.pointer("/command/0").or(entry.get("command")).and_then(Value::as_str);
-            return check_program(program.context("it has neither a url nor a command")?, &target);
-        };
-        // The token is sent only to the server that it was made for.
-        let api = target.running_api()?;
-        ensure!(
-            url == format!("{}/mcp", api.origin),
-            "it calls {url}, but the server is at {}",
-            api.origin
-        );
-        let header = entry
-            .pointer("/headers/Authorization")
-            .or(entry.pointer("/http_headers/Authorization"));
-        let token = header
-            .and_then(Value::as_str)
-            .and_then(|header| header.strip_prefix("Bearer "))
-            .context("it has no token")?;
-        ensure!(!file.git_would_commit(), "git would commit its token");
-        describe_identity(&api.with_token(token))
-    };
-    let remedy = || format!("{} needs `loopback connect {}`", file.path.display(), client.name);
-    check().map(Some).with_context(remedy)
-}
-
-fn check_hook(home: &Home) -> Finding {
-    let settings = ConfigFile::open(&claude_settings_path()?)?;
-    let Some(program) = install::installed_program(&settings.data) else { return Ok(None) };
-    let target = credentials::target(home, TOKEN_NAME)?.context("it has no token");
-    target
-        .and_then(|target| check_program(&program, &target))
-        .map(Some)
-        .context("it needs `loopback hook --install`")
-}
-
-fn check_program(program: &str, target: &Target) -> Result<String> {
-    ensure!(!program.contains('/') || Path::new(program).exists(), "{program} is gone");
-    Ok(format!(
-        "runs {program}; {}",
-        check_server(target)?.unwrap_or_else(|| "the server is not running".to_owned())
-    ))
 }
