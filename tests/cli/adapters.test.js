@@ -131,6 +131,14 @@ describe("Claude Code", { concurrency: 2 }, () => {
     await client.agentWhen(is("working"));
   });
 
+  test("has a prompt withdrawn by its bridge when the hook is killed outright", async (t) => {
+    const client = await working(t);
+    const hook = client.begin("PermissionRequest", BASH);
+    const { id } = await client.user.waitingAsk("make deploy");
+    hook.child.kill("SIGKILL");
+    await askWhen(client.api, id, ({ closedReason }) => closedReason === "withdrawn");
+  });
+
   test("hears nothing from its hooks while the server is stopped, and they do not start it", async (t) => {
     const client = await working(t);
     await client.user.ok(["stop", "--force"]);

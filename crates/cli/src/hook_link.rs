@@ -43,7 +43,8 @@ pub enum Happening {
     TurnBegan,
     ToolFinished,
     PromptShown,
-    /// These asks stand for a prompt. Their replies are the hook's to collect, not the model's.
+    /// These asks stand for a prompt. Their replies are the hook's to collect, not the model's. The hook sends
+    /// `true` once it is done with them.
     PromptAsked {
         ask_ids: Vec<String>,
     },

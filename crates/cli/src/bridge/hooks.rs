@@ -14,7 +14,8 @@ use super::agent::Agent;
 use super::{Bridge, locked, output, text_at, waking};
 use crate::adapters::Adapter;
 use crate::hook_link::{Happening, HookReport, Line, Meeting, Standing};
-use crate::{clock, terminal};
+use crate::target::Target;
+use crate::{asking, clock, terminal};
 
 /// Longer than any client lets such a hook run.
 const HOOK_TIMEOUT: Duration = Duration::from_secs(15);
@@ -100,7 +101,7 @@ impl Bridge {
         let takes_mail = report.takes_mail
             && !report.is_subagent
             && !(is_ending && locked(&agent.turn).prolongings >= PROLONGINGS_MAX);
-        // All but a turn's end is noted before the hook goes on, so that the next hook cannot overtake it.
+        // It is noted before the hook goes on, so that the next hook cannot overtake it. Mail puts a turn's end off.
         let mut was_noted = false;
         let was_passed = pass_mail(&agent, takes_mail, |mail| {
             was_noted = !is_ending || mail.is_none();
@@ -116,8 +117,10 @@ impl Bridge {
             (false, true) => locked(&agent.turn).prolongings += 1,
             (false, false) => note(&agent, &report.happening, report.is_subagent),
         }
-        if report.happening == Happening::Ended {
-            agent.end();
+        match &report.happening {
+            Happening::Ended => agent.end(),
+            Happening::PromptAsked { ask_ids } => withdraw_if_hook_dies(&agent, line, ask_ids)?,
+            _ => {}
         }
         Ok(())
     }
@@ -177,6 +180,19 @@ fn note(agent: &Agent, happening: &Happening, is_subagent: bool) {
             (report.stops, report.last_words) = (report.stops + 1, last_words);
         }
     });
+}
+
+/// Codex kills a waiting hook outright when its turn is interrupted.
+fn withdraw_if_hook_dies(agent: &Agent, mut line: Line, ask_ids: &[String]) -> Result<()> {
+    line.stream().set_read_timeout(None)?;
+    if line.receive().unwrap_or(false) {
+        return Ok(());
+    }
+    let target = Target { agent_key: Some(agent.key.clone()), ..agent.target.clone() };
+    for id in ask_ids {
+        terminal::note_failure(asking::withdraw(&target, id, "The prompt has gone."));
+    }
+    Ok(())
 }
 
 fn standing(agent: &Agent, mail: Option<&str>) -> Standing {

@@ -32,6 +32,11 @@ impl<'a> OwnBridge<'a> {
         self.exchange(&self.report(happening, false)).map(|(standing, _)| standing)
     }
 
+    /// If the line closes before `true` is sent on it, the bridge withdraws these asks.
+    pub fn entrust(&self, ask_ids: Vec<String>) -> Option<Line> {
+        self.exchange(&self.report(Happening::PromptAsked { ask_ids }, false)).map(|(_, line)| line)
+    }
+
     /// As `tell`, with the line on which to confirm any mail. A bridge that is yet to start hears it when it does.
     pub fn tell_and_collect(&self, happening: Happening) -> Option<(Standing, Line)> {
         let takes_mail = self.adapter.mail_events.iter().any(|name| self.event.is_named(name));

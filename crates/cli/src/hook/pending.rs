@@ -52,7 +52,7 @@ impl<'a> PendingPrompt<'a> {
         &self,
         target: &Target,
         unsent_asks: Vec<UnsentAsk>,
-        on_open: impl Fn(Vec<String>),
+        on_open: impl FnOnce(Vec<String>),
         is_wanted: impl Fn() -> bool,
     ) -> Result<Option<Replies>> {
         let mut opened = Vec::new();
