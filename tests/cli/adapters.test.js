@@ -241,7 +241,9 @@ describe("the others", { concurrency: 2 }, () => {
     await client.fire("Notification", { notification_type: "ToolPermission" });
     const { id } = await client.agentWhen(is("waiting"));
     await tell(client.user.api, id, "Hello");
-    assert.match(contextOf(await client.fireUntilHeard("AfterTool")), /Hello/);
+    await client.fire("BeforeTool", { tool_name: "invoke_agent" });
+    assert.equal(await client.fire("AfterTool", { tool_name: "read_file" }), undefined);
+    assert.match(contextOf(await client.fireUntilHeard("AfterTool", { tool_name: "invoke_agent" })), /Hello/);
     await client.fire("AfterAgent", { prompt_response: "Done" });
     await client.agentWhen(is("idle"));
     const rows = (await client.agents()).map(({ client, lastWords, canWake }) => [client, lastWords, canWake]);

@@ -78,7 +78,26 @@ for (const [name, client] of Object.entries(CLIENTS)) {
       thought.resolve();
       await scene.modelHears(message);
       await messagesWhen(scene.user.api, id);
-      await scene.agentWhen(hasStopped);
+      // Gemini CLI reports all that was said in a turn that was prolonged.
+      const said = name === "gemini" ? `${LAST_WORDS}\n${LAST_WORDS}` : LAST_WORDS;
+      await scene.agentWhen(({ state, lastWords }) => state === "idle" && lastWords === said);
+    });
+
+    test(`${name} gets a message itself while its subagent works`, async (t) => {
+      const [prompt, message, thought] = [unique("Delegate"), unique("For the parent"), Promise.withResolvers()];
+      const script = (request, cwd) =>
+        request.includes(prompt) ? [client.delegating] : [thought.promise.then(() => client.harmless(cwd))];
+      const scene = await setUp(t, name, script);
+      const terminal = await scene.terminal();
+      await terminal.prompt(prompt);
+      const ofSubagent = () => scene.model.requests.filter((sent) => !sent.includes(prompt));
+      await terminal.pressUntil(["\r"], () => ofSubagent().length);
+      await tell(scene.user.api, (await scene.agentWhen(Boolean)).id, message);
+      thought.resolve();
+      await until(() => ofSubagent().length > 1);
+      assert.ok((await scene.modelHears(message)).includes(prompt));
+      assert.ok(!ofSubagent().some((sent) => sent.includes(message)));
+      assert.equal((await scene.agents()).length, 1);
     });
 
     if (WAKES.includes(name)) {

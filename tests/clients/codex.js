@@ -23,10 +23,16 @@ describe("only codex", () => {
     }
   });
 
+  test("without its daemon, it is woken too", async (t) => {
+    const [scene, message] = [await setUp(t, NAME, () => []), unique("Wake up")];
+    await (await scene.terminal("codex --no-daemon")).prompt();
+    await tell(scene.user.api, (await scene.agentWhen(isWakeable)).id, message);
+    await scene.modelHears(message);
+  });
+
   test("a subagent that asks is an agent of its own", async (t) => {
-    const [input, task] = [question({ waitSeconds: 0 }), "Ask for the colour"];
-    const script = (request) =>
-      request.includes("Delegate") ? [["spawn_agent", { message: task }]] : [["ask_question", input]];
+    const input = question({ waitSeconds: 0 });
+    const script = (request) => [request.includes("Delegate") ? CLIENTS[NAME].delegating : ["ask_question", input]];
     const scene = await setUp(t, NAME, script);
     await (await scene.terminal()).prompt("Delegate");
     const root = await scene.agentWhen(isWakeable);

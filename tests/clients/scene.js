@@ -8,11 +8,13 @@ import { scriptedModel } from "./model.js";
 
 const PATIENCE_MS = 60_000;
 const KEY_PAUSE_MS = 700;
+const TASK = { description: "Help", prompt: "Look around" };
 const TOUCH = { command: "touch made", description: "Make a file" };
 
 /**
  * `prepare` leaves what a first run would have, and gives the environment. `ready` is on the screen once a prompt can be
- * typed. `harmless` is a call that needs no permission, and `guarded` one that does.
+ * typed. `harmless` is a call that needs no permission, `guarded` one that does, and `delegating`
+ * starts a subagent.
  */
 export const CLIENTS = {
   "claude-code": {
@@ -21,6 +23,7 @@ export const CLIENTS = {
     ready: /for\s*shortcuts|plan\s*mode/,
     harmless: (cwd) => ["Read", { file_path: join(cwd, "README") }],
     guarded: ["Bash", TOUCH],
+    delegating: ["Agent", { ...TASK, subagent_type: "general-purpose" }],
     prepare(write, cwd, url) {
       write(".claude.json", { hasCompletedOnboarding: true, projects: { [cwd]: { hasTrustDialogAccepted: true } } });
       return {
@@ -36,6 +39,7 @@ export const CLIENTS = {
     ready: /for\s*shortcuts/,
     harmless: () => ["exec_command", { cmd: "true" }],
     guarded: ["exec_command", { cmd: TOUCH.command, sandbox_permissions: "require_escalated", justification: "Test" }],
+    delegating: ["spawn_agent", { message: TASK.prompt }],
     prepare(write, cwd, url) {
       const lines = [
         'model = "scripted"',
@@ -53,6 +57,7 @@ export const CLIENTS = {
     ready: /Type\s*your\s*message/,
     harmless: () => ["read_file", { file_path: "README" }],
     guarded: ["run_shell_command", TOUCH],
+    delegating: ["invoke_agent", { agent_name: "generalist", prompt: TASK.prompt }],
     prepare(write, cwd, url) {
       write(".gemini/settings.json", { security: { auth: { selectedType: "gemini-api-key" } } });
       write(".gemini/trustedFolders.json", { [cwd]: "TRUST_FOLDER" });
@@ -65,6 +70,7 @@ export const CLIENTS = {
     ready: /1\s*MCP/,
     harmless: (cwd) => ["read", { filePath: join(cwd, "README") }],
     guarded: ["bash", TOUCH],
+    delegating: ["task", { ...TASK, subagent_type: "general" }],
     prepare(write, _, url) {
       const scripted = { npm: "@ai-sdk/openai-compatible", options: { baseURL: `${url}/v1` }, models: { model: {} } };
       const settings = { model: "scripted/model", provider: { scripted }, permission: { bash: "ask" } };
@@ -83,6 +89,7 @@ export const CLIENTS = {
     ready: /Manual\s*Approval/,
     harmless: (cwd) => ["view", { path: join(cwd, "README") }],
     guarded: ["bash", TOUCH],
+    delegating: ["task", { ...TASK, agent_type: "general-purpose", name: "helper", mode: "sync" }],
     prepare(write, cwd, url) {
       write(".copilot/config.json", { trustedFolders: [cwd] });
       return { COPILOT_OFFLINE: "true", COPILOT_PROVIDER_BASE_URL: `${url}/v1`, COPILOT_MODEL: "scripted" };

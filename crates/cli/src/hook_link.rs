@@ -42,6 +42,9 @@ pub enum Happening {
     Started,
     TurnBegan,
     ToolFinished,
+    /// Until it has finished, a subagent's hooks look like its parent's.
+    SubagentBegan,
+    SubagentFinished,
     PromptShown,
     /// These asks stand for a prompt. Their replies are the hook's to collect, not the model's. The hook sends
     /// `true` once it is done with them.

@@ -11,6 +11,9 @@ use super::{
 use crate::clients::{ConfigFile, folder};
 use crate::home::{path_setting, setting};
 
+/// The tool that runs a subagent.
+pub const SUBAGENT_TOOL: &str = "invoke_agent";
+
 pub static ADAPTER: Adapter = Adapter {
     name: "gemini",
     mcp_name: "gemini-cli-mcp-client",
@@ -25,10 +28,12 @@ pub static ADAPTER: Adapter = Adapter {
 
 fn parts(command: &HookCommand) -> Result<Vec<Part>> {
     let extension = home()?.join("extensions/loopback");
-    let groups = json!([{ "hooks": [command.handler(QUICK_TIMEOUT_SECONDS * 1000)?] }]);
+    let handler = command.handler(QUICK_TIMEOUT_SECONDS * 1000)?;
+    let groups = json!([{ "hooks": [handler] }]);
     let events =
         ["SessionStart", "BeforeAgent", "AfterTool", "Notification", "AfterAgent", "SessionEnd"];
-    let hooks = Map::from_iter(events.map(|event| (event.to_owned(), groups.clone())));
+    let mut hooks = Map::from_iter(events.map(|event| (event.to_owned(), groups.clone())));
+    hooks.insert("BeforeTool".into(), json!([{ "matcher": SUBAGENT_TOOL, "hooks": [handler] }]));
     Ok(vec![
         Part::Hooks {
             path: extension.join("hooks/hooks.json"),

@@ -30,6 +30,8 @@ pub struct Turn {
     pub is_running: bool,
     has_prompted: bool,
     prolongings: u32,
+    /// Those whose hooks cannot be told from the agent's own.
+    subagents: u32,
     prompt_ask_ids: Vec<String>,
     pub waking: waking::Attempts,
 }
@@ -37,6 +39,15 @@ pub struct Turn {
 impl Turn {
     pub fn new(state: AgentState) -> Self {
         Self { is_running: state == AgentState::Working, ..Self::default() }
+    }
+
+    /// Whether what a hook says at this point would reach the agent itself.
+    fn takes_mail_at(&self, happening: &Happening) -> bool {
+        match happening {
+            Happening::TurnEnded { .. } => self.prolongings < PROLONGINGS_MAX,
+            Happening::ToolFinished => self.subagents == 0,
+            _ => true,
+        }
     }
 }
 
@@ -97,10 +108,16 @@ impl Bridge {
             return Ok(());
         }
         let Some(agent) = self.agent_of_report(&report)? else { return line.send(&()) };
+        // An agent that has only just started has yet to hear whether the person is away.
+        if report.happening == Happening::PromptShown {
+            agent.wait_until(FETCH_TIMEOUT, |courier| {
+                courier.report.neighbours.is_none() || agent.is_cut_off()
+            });
+        }
         let is_ending = matches!(report.happening, Happening::TurnEnded { .. });
         let takes_mail = report.takes_mail
             && !report.is_subagent
-            && !(is_ending && locked(&agent.turn).prolongings >= PROLONGINGS_MAX);
+            && locked(&agent.turn).takes_mail_at(&report.happening);
         // It is noted before the hook goes on, so that the next hook cannot overtake it. Mail puts a turn's end off.
         let mut was_noted = false;
         let was_passed = pass_mail(&agent, takes_mail, |mail| {
@@ -158,7 +175,11 @@ fn note(agent: &Agent, happening: &Happening, is_subagent: bool) {
         Happening::PromptEnded => {}
         // A subagent may work on after its parent's turn.
         _ if is_subagent => {}
-        Happening::TurnBegan => (turn.is_running, turn.waking.has_failed) = (true, false),
+        Happening::TurnBegan => {
+            (turn.is_running, turn.waking.has_failed, turn.subagents) = (true, false, 0)
+        }
+        Happening::SubagentBegan => turn.subagents += 1,
+        Happening::SubagentFinished => turn.subagents = turn.subagents.saturating_sub(1),
         Happening::ToolFinished => turn.is_running = true,
         Happening::Interrupted => (turn.is_running, turn.prolongings) = (false, 0),
         Happening::TurnEnded { last_words } => {

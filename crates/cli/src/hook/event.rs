@@ -10,6 +10,7 @@ use loopback_protocol::limits::LAST_WORDS_CHARS_MAX;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::adapters::gemini;
 use crate::hook_link::Happening;
 
 /// Enough of a transcript to hold its last message.
@@ -24,7 +25,9 @@ pub struct Event {
     #[serde(alias = "sessionId")]
     pub session_id: String,
     pub cwd: PathBuf,
+    #[serde(alias = "agentId")]
     pub agent_id: Option<String>,
+    #[serde(alias = "agentType")]
     pub agent_type: Option<String>,
     #[serde(alias = "toolName")]
     pub tool_name: String,
@@ -44,6 +47,10 @@ impl Event {
     pub fn parse(text: &str) -> serde_json::Result<Self> {
         let mut fields: serde_json::Map<String, Value> = serde_json::from_str(text)?;
         fields.retain(|_, value| !value.is_null());
+        // Copilot CLI gives a subagent a session of its own.
+        if let Some(parent) = fields.remove("parentAgentId") {
+            fields.insert("session_id".into(), parent);
+        }
         // An editor that runs Claude Code's hooks may spell it both ways.
         if fields.contains_key("session_id") {
             fields.remove("sessionId");
@@ -61,6 +68,8 @@ impl Event {
         match self.hook_event_name.to_ascii_lowercase().as_str() {
             "sessionstart" => Happening::Started,
             "userpromptsubmit" | "userpromptsubmitted" | "beforeagent" => Happening::TurnBegan,
+            "beforetool" if self.tool_name == gemini::SUBAGENT_TOOL => Happening::SubagentBegan,
+            "aftertool" if self.tool_name == gemini::SUBAGENT_TOOL => Happening::SubagentFinished,
             "posttooluse" | "posttoolusefailure" | "aftertool" => Happening::ToolFinished,
             "notification" if is_prompt => Happening::PromptShown,
             "stop" | "stopfailure" | "afteragent" | "agentstop" => {
