@@ -1,6 +1,7 @@
 export * from "./asks.js";
 export * from "./bridge.js";
 export * from "./http.js";
+export * from "./manifests.js";
 export * from "./mcp.js";
 export * from "./png.js";
 export * from "./rpc.js";

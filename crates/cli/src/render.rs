@@ -130,5 +130,7 @@ fn block(block: &Block) -> String {
         Block::Image { caption, .. } => {
             format!("[image; see the inbox] {}", caption.as_deref().unwrap_or_default())
         }
+        Block::Changes { .. } => "[changes; see the inbox]".into(),
+        Block::File { path, .. } => format!("[{path}; see the inbox]"),
     }
 }

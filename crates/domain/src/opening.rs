@@ -1,14 +1,13 @@
 //! From an opening tool's arguments to an ask that is ready to store.
 
 use loopback_protocol::{
-    AskQuestion, Block, BriefingPoint, BriefingPrompt, Choice, Entry, Kind, OpeningOptions, Point,
-    Prompt, QuestionPrompt, RequestReview, ReviewPrompt, Section, SendBriefing,
-    limits::TOP_POINTS_MAX,
+    AskQuestion, Block, BriefingPoint, BriefingPrompt, Choice, Entry, Kind, OpeningOptions, Prompt,
+    QuestionPrompt, RequestReview, ReviewPrompt, Section, SendBriefing, limits::TOP_POINTS_MAX,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
-use crate::{Error, briefing, check_size, content_digest, is_blank};
+use crate::{Error, briefing, check_size, content_digest, is_blank, manifests_of};
 
 const TITLE_CHARS_MAX: usize = 200;
 
@@ -20,7 +19,12 @@ pub struct Opening {
     /// The [`Prompt`], serialised once here and never parsed on its way into storage.
     pub prompt: Box<RawValue>,
     pub digest: String,
+    /// If it shows files from the disk, the digest of all but their bytes.
+    #[serde(default)]
+    pub references_digest: Option<String>,
     pub upload_ids: Vec<String>,
+    #[serde(default)]
+    pub manifests: Vec<String>,
     pub revises: Option<String>,
     pub options: OpeningOptions,
 }
@@ -32,8 +36,9 @@ impl Opening {
         let options = input.options.unwrap_or_default();
         check_choices(&options)?;
         let multiple = input.multiple.unwrap_or(false);
-        let prompt =
-            QuestionPrompt { question: input.question, options, multiple, context: input.context };
+        let (question, context) = (input.question, input.context);
+        let content = input.content.filter(|blocks| !blocks.is_empty());
+        let prompt = QuestionPrompt { question, options, multiple, context, content };
         Self::new(Prompt::Question(prompt), None, input.opening)
     }
 
@@ -74,14 +79,25 @@ impl Opening {
         let serialise = |prompt: &Prompt| {
             to_raw_value(prompt).map_err(|error| Error::ContentInvalid(error.to_string()))
         };
-        let json = serialise(&prompt)?;
-        let canonical = drop_defaults(&mut prompt).then(|| serialise(&prompt)).transpose()?;
-        let canonical = canonical.as_deref().unwrap_or(&json).get();
+        let digest_of =
+            |json: &RawValue| content_digest(json.get(), &options.project, revises.as_deref());
+        let (json, manifests) = (serialise(&prompt)?, manifests_of(prompt.blocks())?);
+        let is_other = drop_defaults(&mut prompt) | drop_commits(&mut prompt);
+        let canonical = is_other.then(|| serialise(&prompt)).transpose()?;
+        let digest = digest_of(canonical.as_deref().unwrap_or(&json));
+        prompt
+            .blocks_mut()
+            .into_iter()
+            .filter_map(Block::snapshot_mut)
+            .for_each(|snapshot| *snapshot = None);
+        let references = (!manifests.is_empty()).then(|| serialise(&prompt)).transpose()?;
         Ok(Self {
             kind: prompt.kind(),
             title: title_of(&prompt),
-            digest: content_digest(canonical, &options.project, revises.as_deref()),
+            digest,
+            references_digest: references.as_deref().map(digest_of),
             upload_ids: prompt_uploads(&prompt).map(str::to_owned).collect(),
+            manifests,
             prompt: json,
             revises,
             options,
@@ -94,6 +110,12 @@ fn drop_defaults(prompt: &mut Prompt) -> bool {
     let Prompt::Question(question) = prompt else { return false };
     let choices = question.options.iter_mut();
     choices.filter_map(|choice| choice.recommended.take_if(|flag| !*flag)).count() > 0
+}
+
+/// The same bytes are the same ask, whichever commits they were found at. True if it has a snapshot.
+fn drop_commits(prompt: &mut Prompt) -> bool {
+    let snapshots = prompt.blocks_mut().into_iter().filter_map(Block::snapshot_mut).flatten();
+    snapshots.map(|snapshot| (snapshot.base_commit, snapshot.tip_commit) = (None, None)).count() > 0
 }
 
 /// One line that stands for the ask in a list.
@@ -109,27 +131,13 @@ pub fn title_of(prompt: &Prompt) -> String {
 
 /// The uploads that a prompt shows.
 pub fn prompt_uploads(prompt: &Prompt) -> impl Iterator<Item = &str> {
-    let blocks: Vec<&Block> = match prompt {
-        Prompt::Question(_) => Vec::new(),
-        Prompt::Review(review) => review.content.iter().collect(),
-        Prompt::Briefing(briefing) => briefing.points().flat_map(point_blocks).collect(),
-    };
-    blocks.into_iter().filter_map(Block::upload_id)
+    prompt.blocks().into_iter().filter_map(Block::upload_id)
 }
 
 /// The uploads that an entry shows.
 pub fn entry_uploads(entry: &Entry) -> Vec<&str> {
-    match entry {
-        Entry::Human(human) => human.reply.images().iter().map(String::as_str).collect(),
-        Entry::Agent(agent) => {
-            let below = agent.points.iter().flatten().flat_map(point_blocks);
-            agent.content.iter().flatten().chain(below).filter_map(Block::upload_id).collect()
-        }
-    }
-}
-
-fn point_blocks(point: &Point) -> impl Iterator<Item = &Block> {
-    point.content.iter().flatten()
+    let attached = entry.human().into_iter().flat_map(|human| human.reply.images());
+    attached.map(String::as_str).chain(entry.blocks().filter_map(Block::upload_id)).collect()
 }
 
 fn check_choices(choices: &[Choice]) -> Result<(), Error> {

@@ -1,13 +1,27 @@
 //! The rules for a person's reply.
 
 use loopback_protocol::{
-    Comment, Kind, Outcome, Problem, Prompt, QuestionPrompt, Reply, Status, limits::REPLY_BYTES_MAX,
+    Comment, Kind, Outcome, Problem, Prompt, QuestionPrompt, Reply, Side, Span, Status,
+    limits::{REPLY_BYTES_MAX, REPLY_IMAGES_MAX},
 };
 
 use crate::{EntryRecord, Error, briefing::Briefing, is_blank, json_bytes, wording::count, words};
 
-/// Fills in the feedback of a request for changes that has only comments or images.
+/// Fills in the feedback of a request for changes that has only comments or images, and lists the
+/// images of a briefing's points among the reply's own.
 pub fn complete_reply(mut reply: Reply) -> Result<Reply, Problem> {
+    if let Reply::Responded { points, images } = &mut reply {
+        for id in points.iter().flat_map(|point| point.images.iter().flatten()) {
+            let all = images.get_or_insert_default();
+            if !all.contains(id) {
+                all.push(id.clone());
+            }
+            if all.len() > REPLY_IMAGES_MAX {
+                let why = format!("may have at most {REPLY_IMAGES_MAX}, with those of the points");
+                return Err(Problem::invalid("images", why));
+            }
+        }
+    }
     let (comments, images) = (reply.comments().len(), reply.images().len());
     if let Reply::ChangesRequested { feedback: feedback @ None, .. } = &mut reply {
         *feedback = Some(match (comments, images) {
@@ -115,22 +129,35 @@ fn check_answer(
 
 fn check_comments(comments: &[Comment], blocks: usize) -> Result<(), Error> {
     for (index, comment) in comments.iter().enumerate() {
-        let fault = if comment.block as usize >= blocks {
-            format!(
-                "block` is {}, but the review has {}, counted from 0",
-                comment.block,
-                count(blocks, "block")
-            )
-        } else if comment.end_line.is_some_and(|end| comment.line.is_none_or(|line| line > end)) {
-            "endLine` needs a `line` that is not after it".into()
-        } else if is_blank(&comment.text) {
-            "text` is blank".into()
-        } else {
-            continue;
-        };
-        return invalid(format!("`comments[{index}].{fault}."));
+        let own = Comment { spans: None, ..comment.clone() }.places();
+        let in_spans =
+            comment.spans.iter().flatten().enumerate().find_map(|(at, span)| {
+                Some(format!("spans[{at}].{}", fault_of_place(span, blocks)?))
+            });
+        let fault = (own.iter().find_map(|span| fault_of_place(span, blocks)).or(in_spans))
+            .or_else(|| is_blank(&comment.text).then(|| "text` is blank".into()))
+            .or_else(|| fault_of_suggestion(comment).map(Into::into));
+        if let Some(fault) = fault {
+            return invalid(format!("`comments[{index}].{fault}."));
+        }
     }
     Ok(())
+}
+
+fn fault_of_place(span: &Span, blocks: usize) -> Option<String> {
+    if span.block as usize >= blocks {
+        let has = count(blocks, "block");
+        return Some(format!("block` is {}, but the review has {has}, counted from 0", span.block));
+    }
+    let is_backwards = span.end_line.is_some_and(|end| span.line.is_none_or(|line| line > end));
+    is_backwards.then(|| "endLine` needs a `line` that is not after it".into())
+}
+
+fn fault_of_suggestion(comment: &Comment) -> Option<&'static str> {
+    let names_text = comment.line.is_some() || comment.quote.is_some();
+    let is_current = comment.side != Some(Side::Old) && comment.round.is_none();
+    (comment.suggestion.is_some() && !(names_text && is_current))
+        .then_some("suggestion` needs a `line` or a `quote` of the new side to replace")
 }
 
 fn invalid(message: String) -> Result<(), Error> {

@@ -55,6 +55,7 @@ pub fn one_ask(turn: &Turn, hide_text: bool) -> Words {
     // Nobody should answer what they could read only part of, or approve code that they have not seen.
     if let Prompt::Question(prompt) = turn.prompt {
         whole &= !prompt.context.as_ref().is_some_and(|context| context.contains("```"));
+        whole &= prompt.content.is_none();
     }
     let offered = options.iter().take(if whole { BUTTONS_MAX } else { 0 });
     let choices = offered.map(|choice| line(&choice.label, usize::MAX)).collect();

@@ -104,7 +104,13 @@ fn no_character_of_a_button_token_can_be_changed() {
 fn question(text: &str, label: &str) -> Prompt {
     let choice = Choice { label: label.into(), description: None, recommended: None };
     let (question, options) = (text.into(), vec![choice; 5]);
-    Prompt::Question(QuestionPrompt { question, options, multiple: false, context: None })
+    Prompt::Question(QuestionPrompt {
+        question,
+        options,
+        multiple: false,
+        context: None,
+        content: None,
+    })
 }
 
 #[test]

@@ -75,7 +75,7 @@ pub struct MessageRequest {
     #[schemars(length(max = 8000))]
     pub text: String,
     /// Upload ids.
-    #[schemars(length(max = 5), transform = identifier)]
+    #[schemars(length(max = crate::limits::REPLY_IMAGES_MAX), transform = identifier)]
     pub images: Option<Vec<String>>,
     /// A UUID of the sender's making, which makes the request safe to send again.
     #[schemars(transform = identifier)]

@@ -76,6 +76,13 @@ impl Entry {
         }
     }
 
+    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
+        self.agent().into_iter().flat_map(|entry| {
+            let below = entry.points.iter().flatten().flat_map(|point| &point.content);
+            entry.content.iter().chain(below).flatten()
+        })
+    }
+
     pub const fn at(&self) -> Timestamp {
         match self {
             Self::Human(entry) => entry.at,

@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 use sha2::{Digest, Sha256};
 
-use crate::{AgentState, Away, ImageType, Problem, Timestamp, mcp::Client};
+use crate::{AgentState, Away, Block, ImageType, Problem, Timestamp, mcp::Client};
 
 /// Holds an agent's secret. Many agents share a token, so only this tells them apart.
 pub const AGENT_KEY_HEADER: &str = "loopback-agent-key";
@@ -150,6 +150,8 @@ pub struct ToolOutput {
     pub images: Vec<StoredImage>,
     /// What to acknowledge once it is written.
     pub result: Option<ResultId>,
+    /// With an approval, the review's blocks that came from the disk, for the bridge to read again.
+    pub approved: Option<Vec<Block>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -4,7 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::input::identifier;
+use crate::{
+    DiskSnapshot,
+    input::{bridge_only, identifier},
+};
 
 /// One piece of content. Set `type`, and only the fields of that type.
 #[skip_serializing_none]
@@ -38,6 +41,23 @@ pub enum Block {
         /// For type image: a caption.
         caption: Option<String>,
     },
+    /// What has changed in a git repository. The bridge reads it, and sets `snapshot`.
+    #[schemars(transform = bridge_only)]
+    Changes {
+        /// What to compare the working tree with (HEAD by default), or a range: A..B or A...B.
+        base: Option<String>,
+        /// Only these files or folders.
+        paths: Option<Vec<String>>,
+        snapshot: Option<DiskSnapshot>,
+    },
+    /// Markdown, code or an image. The bridge reads it, and sets `snapshot`.
+    #[schemars(transform = bridge_only)]
+    File {
+        #[schemars(length(min = 1))]
+        path: String,
+        caption: Option<String>,
+        snapshot: Option<DiskSnapshot>,
+    },
 }
 
 impl Block {
@@ -45,6 +65,26 @@ impl Block {
     pub fn upload_id(&self) -> Option<&str> {
         match self {
             Self::Image { upload_id, .. } => Some(upload_id),
+            _ => None,
+        }
+    }
+
+    /// Whether it names something on the agent's disk.
+    pub const fn is_reference(&self) -> bool {
+        matches!(self, Self::Changes { .. } | Self::File { .. })
+    }
+
+    pub const fn snapshot(&self) -> Option<&DiskSnapshot> {
+        match self {
+            Self::Changes { snapshot, .. } | Self::File { snapshot, .. } => snapshot.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// `None` unless it is a reference.
+    pub const fn snapshot_mut(&mut self) -> Option<&mut Option<DiskSnapshot>> {
+        match self {
+            Self::Changes { snapshot, .. } | Self::File { snapshot, .. } => Some(snapshot),
             _ => None,
         }
     }
@@ -98,6 +138,7 @@ pub struct QuestionPrompt {
     pub options: Vec<Choice>,
     pub multiple: bool,
     pub context: Option<String>,
+    pub content: Option<Vec<Block>>,
 }
 
 #[skip_serializing_none]
@@ -140,6 +181,27 @@ impl Prompt {
             Self::Question(_) => Kind::Question,
             Self::Review(_) => Kind::Review,
             Self::Briefing(_) => Kind::Briefing,
+        }
+    }
+
+    pub fn blocks(&self) -> Vec<&Block> {
+        match self {
+            Self::Question(question) => question.content.iter().flatten().collect(),
+            Self::Review(review) => review.content.iter().collect(),
+            Self::Briefing(briefing) => {
+                briefing.points().flat_map(|point| point.content.iter().flatten()).collect()
+            }
+        }
+    }
+
+    pub fn blocks_mut(&mut self) -> Vec<&mut Block> {
+        match self {
+            Self::Question(question) => question.content.iter_mut().flatten().collect(),
+            Self::Review(review) => review.content.iter_mut().collect(),
+            Self::Briefing(briefing) => {
+                let points = briefing.sections.iter_mut().flat_map(|section| &mut section.points);
+                points.flat_map(|point| point.content.iter_mut().flatten()).collect()
+            }
         }
     }
 }

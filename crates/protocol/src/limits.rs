@@ -32,6 +32,16 @@ pub const IMAGE_BYTES_MAX: u64 = 10 * MIB as u64;
 /// Images inlined in one tool result, as base64.
 pub const INLINE_IMAGE_BYTES_MAX: u64 = 3_000_000;
 
+/// Of all that one call shows from the disk. A file counts once, by its larger side.
+pub const REVIEW_FILES_MAX: usize = 5000;
+/// The same. A single file above it is listed, and not stored.
+pub const REVIEW_BYTES_MAX: u64 = 50_000_000;
+pub const MANIFEST_BYTES_MAX: usize = 4 * MIB;
+/// Blobs sent in one request.
+pub const BLOB_BATCH_MAX: usize = 200;
+/// A tall screenshot comes as several.
+pub const REPLY_IMAGES_MAX: usize = 20;
+
 /// Uploads that no ask shows, for one person and again for their agents.
 pub const UNUSED_UPLOADS_BYTES_DEFAULT: u64 = 256 * MIB as u64;
 /// The least that an upload counts for there, so that their number is bounded too.

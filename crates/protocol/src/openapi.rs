@@ -120,6 +120,16 @@ fn describe(route: Route, op: Operation) -> Operation {
         Route::PutUpload => op.says("Send an image").takes_image().gives::<UploadReceipt>(201),
         Route::File => op.says("An image").response(200, image_content()),
 
+        Route::OfferManifest => op
+            .says("Send a manifest, and learn which of its blobs are missing")
+            .takes::<Manifest>()
+            .gives::<ManifestReceipt>(200),
+        Route::SendBlobs => op.says("Send small blobs").takes::<BlobBatch>().empty(204),
+        Route::SendBlob => op.says("Send one blob").body(blob_content()).empty(204),
+        Route::Blob => {
+            op.says("A manifest or a blob that an ask shows").response(200, blob_content())
+        }
+
         Route::CreateToken => {
             op.says("Make a token").takes::<TokenRequest>().gives::<NewToken>(201)
         }
@@ -282,4 +292,8 @@ fn text_content(media_type: &str) -> Value {
 fn image_content() -> Value {
     let bytes = json!({ "schema": { "type": "string", "format": "binary" } });
     ImageType::ALL.iter().map(|image| (image.as_str(), bytes.clone())).collect()
+}
+
+fn blob_content() -> Value {
+    json!({ "application/octet-stream": { "schema": { "type": "string", "format": "binary" } } })
 }

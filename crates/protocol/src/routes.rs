@@ -96,6 +96,11 @@ routes! {
     PutUpload       PUT    "/api/v1/uploads/{spaceId}/{token}"           Nothing;
     File            GET    "/api/v1/files/{uploadId}"                    OneOf(ANY);
 
+    OfferManifest   PUT    "/api/v1/agent/manifests/{manifest}"          OneOf(AGENT);
+    SendBlobs       POST   "/api/v1/agent/manifests/{manifest}/blobs"    OneOf(AGENT);
+    SendBlob        PUT    "/api/v1/agent/manifests/{manifest}/blobs/{hash}" OneOf(AGENT);
+    Blob            GET    "/api/v1/asks/{id}/blobs/{hash}"              OneOf(ANY);
+
     CreateToken     POST   "/api/v1/tokens"                              OneOf(ADMIN);
     Tokens          GET    "/api/v1/tokens"                              OneOf(ADMIN);
     RevokeToken     DELETE "/api/v1/tokens/{id}"                         OneOf(ADMIN);

@@ -41,7 +41,7 @@ pub enum ExportLine {
 pub struct AskState {
     /// The hash by which a repeated call finds this ask: of its `key`, or else of its content.
     pub identity: Option<String>,
-    /// The hash of its content, if it has a `key`.
+    /// The hash of its content, if it has a `key` or shows files from the disk.
     pub content_digest: Option<String>,
     /// When an agent last waited for it.
     pub last_waited_at: Timestamp,

@@ -3,7 +3,7 @@
 //! A rollout is gradual, so a Worker and a space may be a release apart: add commands and optional
 //! fields, and rename nothing. A space refuses a command that it cannot read, and does nothing.
 
-use loopback_domain::wording::StoredImage;
+use loopback_domain::{ManifestOffer, wording::StoredImage};
 use loopback_notify::{Response, Site};
 use loopback_protocol::{self as protocol, ImageType, Level, Problem};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -18,6 +18,7 @@ use crate::{
     bridge::{calls, sync},
     from_json,
     inbox::{corrections, cursors, drafts, event_sockets, pages, panes, replies},
+    manifests::{self, BlobObjects, BlobSizes},
     notify::{buttons, channels, outbox, requests},
     reply_body::EncodesAs,
     roster::{self, away, messages},
@@ -180,6 +181,11 @@ commands! {
 
         CreateUpload { content_type: ImageType, by_person: bool } -> Secret, repeatable => uploads::create;
         FindFile { id: String } -> StoredImage, repeatable => uploads::find;
+
+        OfferManifest { offer: ManifestOffer } -> protocol::ManifestReceipt, repeatable => manifests::offer;
+        PlaceBlobs { manifest: String, sizes: BlobSizes } -> BlobObjects, repeatable => manifests::place_blobs;
+        NoteBlobsSent { sizes: BlobSizes, objects: BlobObjects } -> (), repeatable => manifests::note_blobs_sent;
+        FindBlob { ask_id: String, hash: String } -> String, repeatable => manifests::find_blob;
 
         /// The reply's `token` is the bare secret.
         CreateToken { request: protocol::TokenRequest } -> protocol::NewToken, once => tokens::create;

@@ -6,8 +6,8 @@
 use loopback_protocol::limits::SECOND_MS;
 
 use crate::{
-    OutgoingNotification, Result, agent, asks, inbox, notify, roster, store::jobs::JobKind,
-    transaction::Transaction, uploads,
+    OutgoingNotification, Result, agent, asks, inbox, manifests, notify, roster,
+    store::jobs::JobKind, transaction::Transaction, uploads,
 };
 
 /// How long after a failure jobs are tried again.
@@ -18,7 +18,7 @@ pub const JOB_RETRY_MS: i64 = 30 * SECOND_MS;
 pub enum OutsideWork {
     /// Report with [`crate::Space::notification_sent`].
     Send(OutgoingNotification),
-    /// Upload ids. Report with [`crate::Space::files_deleted`].
+    /// Upload ids, or the names of blobs. Report with [`crate::Space::files_deleted`].
     DeleteFiles(Vec<String>),
 }
 
@@ -42,6 +42,7 @@ const fn handler(kind: JobKind) -> (usize, Handler) {
         JobKind::ApplyRetention => (1, Inside(asks::deleting::apply_retention)),
         JobKind::DropDrafts => (100, Inside(inbox::drafts::drop_all_of_ask)),
         JobKind::SweepUpload => (50, Inside(uploads::sweep)),
+        JobKind::SweepManifest => (1, Inside(manifests::sweep)),
         // The most keys that one call to the bucket deletes.
         JobKind::DeleteFile => (1000, Outside(uploads::begin_deleting_files)),
         JobKind::SendNotifications => (1, Outside(notify::outbox::begin_sending)),

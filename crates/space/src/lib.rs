@@ -10,6 +10,7 @@ mod bridge;
 pub mod commands;
 mod inbox;
 mod jobs;
+mod manifests;
 mod notify;
 mod platform;
 mod quotas;
@@ -44,6 +45,7 @@ pub use inbox::{
     panes::{PaneAnswer, PendingPaneCommand},
 };
 pub use jobs::{JOB_RETRY_MS, OutsideWork};
+pub use manifests::{BlobObjects, BlobSizes};
 pub use notify::{OutgoingNotification, Receipt, SEND_TIMEOUT_MS, void_button};
 pub use platform::{Cell, Param, Platform, Rows, Socket};
 pub use reply_body::ReplyBody;

@@ -32,7 +32,10 @@ pub fn check_unused_uploads(
 ) -> Result<()> {
     let Some(limit) = tx.settings.unused_uploads_bytes_max else { return Ok(()) };
     let under_way_since = tx.now.plus(-2 * UPLOAD_TICKET_MS);
-    let used = tx.db.uploads().unshown_bytes(uploader_id, by_person, under_way_since)?;
+    let mut used = tx.db.uploads().unshown_bytes(uploader_id, by_person, under_way_since)?;
+    if !by_person {
+        used += tx.db.manifests().unshown_bytes(uploader_id)?;
+    }
     if used + more_bytes > limit { Err(Error::UnusedUploadsLimit(limit).into()) } else { Ok(()) }
 }
 

@@ -167,9 +167,7 @@ pub fn discard_unless_shown(tx: &Transaction, id: &str) -> Result<()> {
 /// The job. The bucket shares no transaction with the database, so each file stays scheduled until
 /// it is known to be gone.
 pub fn begin_deleting_files(tx: &mut Transaction, ids: Vec<String>) -> Result<Vec<OutsideWork>> {
-    for id in &ids {
-        tx.db.jobs().schedule(JobKind::DeleteFile, id, tx.now.plus(DELETION_RETRY_MS))?;
-    }
+    tx.db.jobs().schedule_all(JobKind::DeleteFile, &ids, tx.now.plus(DELETION_RETRY_MS))?;
     Ok(vec![OutsideWork::DeleteFiles(ids)])
 }
 

@@ -42,8 +42,16 @@ function BlockView({ block, index }: { block: Block; index?: number }) {
   }
 }
 
-export const sourceOf = (block: Block): string =>
-  "text" in block ? block.text : "code" in block ? block.code : "diff" in block ? block.diff : (block.caption ?? "");
+export function sourceOf(block: Block): string {
+  if (block.type === "changes" || block.type === "file") return JSON.stringify(block, null, 2);
+  return "text" in block
+    ? block.text
+    : "code" in block
+      ? block.code
+      : "diff" in block
+        ? block.diff
+        : (block.caption ?? "");
+}
 
 export function Blocks({ blocks = [], commentable = false }: { blocks?: Block[]; commentable?: boolean }) {
   return (

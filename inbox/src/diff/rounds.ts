@@ -34,6 +34,7 @@ function partsOf(blocks: Block[]): ReviewedPart[] {
     ];
     if (content.type === "code") return whole(content.filename ?? "Code", content.code, content.filename);
     if (content.type === "markdown") return whole("Text", content.text);
+    if (content.type !== "image") return [];
     return whole("Image", `${content.caption ?? "Image"} (${content.uploadId.slice(0, 8)})`);
   });
   return parts.map((part) => {

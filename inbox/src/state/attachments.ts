@@ -6,7 +6,7 @@ import { shrinkToFit } from "../lib/shrink.ts";
 import { randomId } from "../lib/text.ts";
 import { warn } from "./toast.ts";
 
-export const IMAGES_MAX = 5;
+export const IMAGES_MAX = 20;
 
 /** The draft of a reply or of a message. */
 export interface ImageHolder {

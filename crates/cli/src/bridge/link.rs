@@ -108,7 +108,7 @@ fn use_socket(
             }
         }
         let sync = agent.courier().sync();
-        if sent.as_ref().is_none_or(|sent| has_news(sent, &sync)) {
+        if sent.as_ref().is_none_or(|sent| loopback_courier::is_news(sent, &sync)) {
             socket.send(serde_json::to_string(&sync)?)?;
             asked_at = asked_at.or(Some(Instant::now()));
         } else if asked_at.is_none() && heard_at.elapsed() >= PING_AFTER {
@@ -130,14 +130,4 @@ fn use_socket(
         );
     }
     Ok(())
-}
-
-/// That the server has confirmed something is no news to it.
-fn has_news(sent: &BridgeSync, current: &BridgeSync) -> bool {
-    let (old, new) = (&sent.acknowledgements, &current.acknowledgements);
-    let mut settled = BridgeSync { acknowledgements: new.clone(), ..sent.clone() };
-    settled.agent.neighbours.clone_from(&current.agent.neighbours);
-    settled != *current
-        || new.results.iter().any(|result| !old.results.contains(result))
-        || new.messages.iter().any(|id| !old.messages.contains(id))
 }

@@ -69,32 +69,41 @@ fn said(reply: &Reply) -> Vec<String> {
 }
 
 fn comment_lines(comment: &Comment) -> String {
-    let mut place = format!("block {}", comment.block);
-    if let Some(file) = &comment.file {
-        place += &format!(", {file}");
+    let mut lines = String::new();
+    for (index, span) in comment.places().iter().enumerate() {
+        let place = span.to_string();
+        let comma = if span.file.is_some() || span.line.is_some() { "," } else { "" };
+        let lead = if index == 0 { "Comment on" } else { "and on" };
+        lines += format!("{lead} block {}{comma} {place}", span.block).trim_end();
+        lines += ":\n";
+        let quoted = words(&span.quote).unwrap_or_default().lines();
+        lines.extend(quoted.map(|line| format!("> {line}\n")));
     }
-    match (comment.line, comment.end_line) {
-        (Some(line), Some(end)) if end > line => place += &format!(", lines {line}-{end}"),
-        (Some(line), _) => place += &format!(", line {line}"),
-        _ => {}
+    lines + &comment.text + &suggestion_lines(comment).unwrap_or_default()
+}
+
+fn suggestion_lines(comment: &Comment) -> Option<String> {
+    let suggestion = comment.suggestion.as_deref()?;
+    let replaced = Comment { spans: None, quote: None, ..comment.clone() }.places().pop()?;
+    let what =
+        if replaced.line.is_some() { replaced.to_string() } else { "the quoted text".into() };
+    if suggestion.is_empty() {
+        return Some(format!("\nThey suggest deleting {what}."));
     }
-    if let Some(side) = comment.side {
-        place += &format!(" ({side} side)");
-    }
-    let quote: String = words(&comment.quote)
-        .unwrap_or_default()
-        .lines()
-        .map(|line| format!("> {line}\n"))
-        .collect();
-    format!("Comment on {place}:\n{quote}{}", comment.text)
+    let longest_run = suggestion.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    Some(format!("\nThey suggest replacing {what} with exactly:\n{fence}\n{suggestion}\n{fence}"))
 }
 
 fn point_line(note: &PointNote, items: &[PointReply]) -> String {
-    let text = items.iter().find(|item| item.point == note.id).and_then(|item| words(&item.text));
+    let item = items.iter().find(|item| item.point == note.id);
+    let text = item.and_then(|item| words(&item.text));
     let said = match (note.resolved, text) {
         (true, Some(text)) => format!("resolved, with a closing note: {text}"),
         (true, None) => "resolved".into(),
         (false, text) => format!("not resolved: {}", text.unwrap_or_default()),
     };
-    format!("Point {} ({}), {said}", note.id, note.title)
+    let images = item.into_iter().flat_map(|item| item.images.iter().flatten());
+    let images: String = images.map(|id| format!("\nImage {id} belongs to this point.")).collect();
+    format!("Point {} ({}), {said}{images}", note.id, note.title)
 }

@@ -56,6 +56,7 @@ impl Report {
             remaining,
             age_seconds,
             owner,
+            files_changed: None,
             messages: None,
         };
         (result, text)

@@ -1,6 +1,8 @@
 //! Where an ask stands for one call, before it is put into words.
 
-use loopback_protocol::{ClosedReason, HumanEntry, Prompt, Reply, Status, StoredImage, Withdrawer};
+use loopback_protocol::{
+    Block, ClosedReason, HumanEntry, Prompt, Reply, Status, StoredImage, Withdrawer,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{AskRecord, AskResult, EntryRecord, briefing::Briefing, ends_out_of_turn, entry_at};
@@ -53,6 +55,9 @@ pub struct Replied {
     pub out_of_turn: bool,
     /// The thread has no room for an answer to this reply.
     pub thread_is_full: bool,
+    /// For an approval, the blocks that were read from the disk.
+    #[serde(default)]
+    pub approved_references: Vec<Block>,
 }
 
 /// A briefing point as it stood just after a reply.
@@ -111,7 +116,10 @@ impl Report {
             named = briefing.points().filter(|point| is_named(point.id)).map(Into::into).collect();
             owed = briefing.owed().map(Into::into).collect();
         }
+        let shown = matches!(entry.reply, Reply::Approved { .. }).then(|| prompt.blocks());
+        let references = shown.into_iter().flatten().filter(|block| block.is_reference());
         let ending = Ending::Replied(Box::new(Replied {
+            approved_references: references.cloned().collect(),
             out_of_turn: ends_out_of_turn(thread.get(..turn as usize)?),
             thread_is_full: !ask.thread_has_room(owed.len().max(1), SHORTEST_ANSWER_BYTES),
             entry,
@@ -120,6 +128,13 @@ impl Report {
             images: Vec::new(),
         }));
         Some(Self { turn, ending, ..Self::pending(ask) })
+    }
+
+    pub fn approved_references(&self) -> &[Block] {
+        match &self.ending {
+            Ending::Replied(replied) => &replied.approved_references,
+            _ => &[],
+        }
     }
 
     pub fn images(&self) -> &[StoredImage] {

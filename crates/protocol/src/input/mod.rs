@@ -71,6 +71,13 @@ pub(crate) fn identifier(schema: &mut Schema) {
     };
 }
 
+const BRIDGE_ONLY: &str = "bridge";
+
+/// Marks a union's branch that the server's own tool list leaves out.
+pub(crate) fn bridge_only(schema: &mut Schema) {
+    schema.insert(ROLE.into(), BRIDGE_ONLY.into());
+}
+
 /// Marks a string as a name, which loses its surrounding spaces.
 pub(crate) fn name(schema: &mut Schema) {
     schema.insert(ROLE.into(), "name".into());

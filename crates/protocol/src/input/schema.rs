@@ -7,7 +7,7 @@ use schemars::{
 };
 use serde_json::{Map, Value, json};
 
-use super::ROLE;
+use super::{BRIDGE_ONLY, ROLE};
 
 /// The schema that input is checked against, made once per type.
 pub fn exact<T: JsonSchema>() -> Rc<Value> {
@@ -105,7 +105,8 @@ pub fn tag_of(branch: &Value) -> Option<(&str, &str)> {
 
 /// Turns a tagged union into one object with every branch's fields, and the tag as an enum.
 fn merge_union(schema: &mut Schema) {
-    let Some(Value::Array(branches)) = schema.remove("oneOf") else { return };
+    let Some(Value::Array(mut branches)) = schema.remove("oneOf") else { return };
+    branches.retain(|branch| branch.get(ROLE).is_none_or(|role| role != BRIDGE_ONLY));
     let (mut properties, mut tags, mut tag_key) = (Map::new(), Vec::new(), "");
     for branch in &branches {
         if let Some((key, tag)) = tag_of(branch) {

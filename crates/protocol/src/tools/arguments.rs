@@ -43,6 +43,8 @@ pub struct AskQuestion {
     pub multiple: Option<bool>,
     /// Markdown with what the person needs in order to decide: what you found, and what is at stake.
     pub context: Option<String>,
+    /// Code, diffs or images to decide on.
+    pub content: Option<Vec<Block>>,
     #[serde(flatten)]
     pub opening: OpeningOptions,
 }

@@ -52,6 +52,8 @@ pub struct AgentReply {
     pub age_seconds: Option<u64>,
     /// The agent whose ask this is, if not yours.
     pub owner: Option<String>,
+    /// With an approval of files from the disk: whether they now differ from what the person saw.
+    pub files_changed: Option<bool>,
     /// What the person has told you meanwhile, oldest first.
     pub messages: Option<Vec<ResultMessage>>,
 }

@@ -289,7 +289,7 @@ fn a_programs_body_is_forgiven_only_nulls_and_spellings() {
     refused(reply(json!({ "outcome": "maybe" })), "`outcome`");
     refused(reply(json!({ "outcome": "dismissed", "note": "" })), "`note`");
     refused(reply(json!({ "outcome": "answered", "selected": "Red" })), "`selected`");
-    refused(reply(json!({ "outcome": "approved", "images": vec![ID; 6] })), "`images`");
+    refused(reply(json!({ "outcome": "approved", "images": vec![ID; 21] })), "`images`");
 }
 
 #[test]

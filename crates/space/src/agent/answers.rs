@@ -2,7 +2,7 @@
 
 use loopback_domain::{
     Answering, AskResult, Delivery, EntryRecord, Error, Verdict, entry_uploads, json_bytes,
-    results, thread_full, turns,
+    manifests_of, results, thread_full, turns,
 };
 use loopback_protocol::{Entry, Status};
 
@@ -14,7 +14,7 @@ use super::{
 use crate::{
     Result,
     asks::{LoadedAsk, changes},
-    quotas,
+    manifests, quotas,
     transaction::Transaction,
     uploads,
     wait::AwaitedAsks,
@@ -53,6 +53,7 @@ fn record_answer(
     quotas::check_storage(tx, bytes as u64)?;
     let shown = entries.iter().flat_map(entry_uploads);
     uploads::check_readable(tx, call.caller, shown, Error::ContentInvalid)?;
+    manifests::check_sent(tx, call.caller, &manifests_of(entries.iter().flat_map(Entry::blocks))?)?;
 
     // Answering a reply shows that it arrived. Earlier ones were answered in their turn.
     if ask.record.is_owned_by(call.caller.agent_id.as_deref()) {

@@ -46,7 +46,11 @@ pub fn identities(
     };
     let (exact, portable) = match (&options.key, agent) {
         (Some(key), _) => (key_identity(&caller.actor.id, &options.project, key), None),
-        (None, Some(record)) => (fingerprint_in_place(&record.agent, label, &opening.digest), None),
+        // Only a known agent finds its ask whatever the bytes, to replace it if they have changed.
+        (None, Some(record)) => {
+            let digest = opening.references_digest.as_ref().unwrap_or(&opening.digest);
+            (fingerprint_in_place(&record.agent, label, digest), None)
+        }
         (None, None) => {
             (with_token(caller.token_id()), caller.token_id().map(|_| with_token(None)))
         }

@@ -13,6 +13,7 @@ use crate::{
     Caller, Result,
     asks::changes::{self, expire_if_overdue},
     inbox::broadcast::InboxUpdate,
+    manifests,
     notify::enqueue,
     quotas, roster,
     store::asks::Origin,
@@ -24,7 +25,7 @@ use crate::{
 pub fn open(
     tx: &mut Transaction,
     call: &Move,
-    opening: Opening,
+    mut opening: Opening,
     client: Option<Client>,
 ) -> Result<AfterMove> {
     let caller = call.caller;
@@ -42,11 +43,19 @@ pub fn open(
         (None, None) => matching::by_words(tx, &identities)?,
     };
     let (always_joins, mut replaced) = (matches!(found, Match::Joins(_)), Vec::new());
+    let mut earlier_round = None;
+    let has_other_content =
+        |ask: &AskRecord| ask.digest.as_ref().is_some_and(|digest| *digest != opening.digest);
     match found {
         Match::Joins(ask)
             if opening.options.key.is_some() && ask.digest.as_ref() != Some(&opening.digest) =>
         {
             return Err(Error::KeyReused(ask.head.id).into());
+        }
+        // The files have changed, so nobody should go on to approve the earlier ones.
+        Match::Joins(ask) | Match::JoinsIfOwed(ask) if has_other_content(&ask) => {
+            earlier_round = (ask.kind == Kind::Review).then(|| ask.head.id.clone());
+            replaced.push(ask);
         }
         Match::Joins(ask) | Match::JoinsIfOwed(ask) => {
             let Some(ask) = load_unless_held(tx, call, ask)? else { return Ok(AfterMove::Busy) };
@@ -65,11 +74,13 @@ pub fn open(
 
     let shown = opening.upload_ids.iter().map(String::as_str);
     uploads::check_readable(tx, caller, shown, Error::ContentInvalid)?;
+    manifests::check_sent(tx, caller, &opening.manifests)?;
     replaced.extend(revised(tx, caller, opening.revises.as_deref())?);
     for mut ask in replaced.into_iter().filter(|ask| !ask.is_closed()) {
         ask.head.superseded_by = Some(call.id.into());
         changes::close(tx, &mut ask, ClosedReason::Superseded, None)?;
     }
+    opening.revises = earlier_round.or(opening.revises);
     create(tx, call, agent, opening, client, identities).map(|ask| AfterMove::Opened(Box::new(ask)))
 }
 
@@ -103,7 +114,8 @@ fn create(
     client: Option<Client>,
     identities: Identities,
 ) -> Result<AskRecord> {
-    let Opening { kind, title, prompt, digest, upload_ids, revises, options } = opening;
+    let Opening { kind, title, prompt, digest, upload_ids, manifests, revises, options, .. } =
+        opening;
     let (caller, now) = (call.caller, tx.now);
     let agent = agent.as_ref().map(|record| &record.agent);
     let head = AskHead {
@@ -146,7 +158,7 @@ fn create(
         reply_delivered: false,
         close_delivery: Delivery::Fresh,
         identity: Some(identities.exact),
-        digest: options.key.map(|_| digest),
+        digest: (options.key.is_some() || !manifests.is_empty()).then_some(digest),
         portable_fingerprint: identities.portable,
         wait_stamp: now,
         polled_until: None,
@@ -158,6 +170,7 @@ fn create(
     };
     changes::insert(tx, &mut record, prompt.get(), Origin::Opened { token_id: caller.token_id() })?;
     uploads::mark_shown(tx, &record, upload_ids.iter().map(String::as_str))?;
+    manifests::mark_shown(tx, &record, &manifests)?;
     enqueue::ask_opened(tx, &record)?;
     tx.inbox_updates.push(InboxUpdate::Opened { record: record.clone(), prompt });
     Ok(record)

@@ -2,8 +2,8 @@
 //! kept in step, and inboxes and channels are told.
 
 use loopback_domain::{
-    AskRecord, AskResult, Delivery, EntryRecord, entry_uploads, is_blank, json_bytes, turns,
-    wording::Report,
+    AskRecord, AskResult, Delivery, EntryRecord, entry_uploads, is_blank, json_bytes, manifests_of,
+    turns, wording::Report,
 };
 use loopback_protocol::{ClosedReason, Entry, HumanEntry, Status};
 
@@ -13,6 +13,7 @@ use crate::{
     agent::{results, waiters},
     bridge::link,
     inbox::{broadcast::InboxUpdate, drafts},
+    manifests,
     notify::enqueue,
     search,
     store::{asks::Origin, jobs::JobKind},
@@ -73,6 +74,7 @@ pub fn append(
     for (turn, record) in turns(&ask.thread).skip(stored as usize) {
         tx.db.entries().insert(ask.record.number, turn, record)?;
         uploads::mark_shown(tx, &ask.record, entry_uploads(&record.entry))?;
+        manifests::mark_shown(tx, &ask.record, &manifests_of(record.entry.blocks())?)?;
     }
     let reply = ask.thread.last().and_then(|last| last.entry.human());
     store_change(tx, &mut ask.record, reply, true)?;

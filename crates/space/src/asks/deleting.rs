@@ -7,6 +7,7 @@ use crate::{
     Caller, ReplyBody, Result,
     bridge::link,
     inbox::cursors,
+    manifests,
     notify::channels,
     reply_body::EncodesAs,
     roster,
@@ -54,6 +55,7 @@ pub fn erase(tx: &mut Transaction, _: &Caller, confirm: String) -> Result<RowsDe
     db.shown_uploads().delete_all()?;
     db.uploads().delete_all()?;
     db.tickets().delete_all()?;
+    manifests::erase(tx)?;
     channels::erase(tx)?;
     roster::erase(tx)?;
     link::close_where(tx, RECONNECT, "The space was erased", |_| true);
@@ -110,6 +112,9 @@ fn delete(tx: &Transaction, ask: &AskRecord) -> Result<()> {
     db.drafts().delete(number)?;
     db.search().delete(number)?;
     db.jobs().cancel(JobKind::DropDrafts, &ask.head.id)?;
+    for hash in db.shown_manifests().delete(number)? {
+        manifests::discard_unless_shown(tx, &hash)?;
+    }
     db.shown_uploads()
         .delete(number)?
         .iter()

@@ -85,6 +85,7 @@ pub fn placeholder_prompt() -> Prompt {
         options: Vec::new(),
         multiple: false,
         context: None,
+        content: None,
     })
 }
 

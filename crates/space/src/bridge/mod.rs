@@ -21,9 +21,12 @@ pub fn output_of(
 ) -> Result<ToolOutput> {
     let (images, result) =
         (report.images().to_vec(), result.map(|result| result.id(&report.ask_id)));
+    let approved = Some(report.approved_references().to_vec()).filter(|blocks| !blocks.is_empty());
     let (reply, text) = report.render(url, &uploads::files_url(origin));
     match serde_json::to_value(reply) {
-        Ok(Value::Object(structured)) => Ok(ToolOutput { structured, text, images, result }),
+        Ok(Value::Object(structured)) => {
+            Ok(ToolOutput { structured, text, images, result, approved })
+        }
         _ => Err(Problem::defect("a result is not an object")),
     }
 }

@@ -19,6 +19,7 @@ pub fn of(ask: &LoadedAsk) -> String {
                 question.options.iter().flat_map(|c| [&c.label].into_iter().chain(&c.description)),
             );
             opening.extend(&question.context);
+            opening.extend(question.content.iter().flatten().flat_map(block_words));
         }
         Prompt::Review(review) => {
             opening.extend([&review.title].into_iter().chain(&review.summary));
@@ -70,6 +71,8 @@ fn block_words(block: &Block) -> Vec<&String> {
             filename.iter().chain([text]).collect()
         }
         Block::Image { caption, .. } => caption.iter().collect(),
+        Block::Changes { base, paths, .. } => base.iter().chain(paths.iter().flatten()).collect(),
+        Block::File { path, caption, .. } => [path].into_iter().chain(caption).collect(),
     }
 }
 

@@ -4,6 +4,7 @@ use loopback_protocol::Timestamp;
 
 use super::{
     Database,
+    blobs::OBJECT,
     values::{params, stored_enum},
 };
 use crate::{Result, to_json};
@@ -17,6 +18,7 @@ stored_enum!(JobKind {
     ApplyRetention = "apply_retention",
     DropDrafts = "drop_drafts",
     SweepUpload = "sweep_upload",
+    SweepManifest = "sweep_manifest",
     DeleteFile = "delete_file",
     SendNotifications = "send_notifications",
 });
@@ -58,6 +60,20 @@ impl JobStore<'_> {
         self.changing().write(
             "INSERT OR REPLACE INTO jobs (kind, subject, due_at) SELECT ?, id, ? FROM uploads",
             params![kind, due_at],
+        )
+    }
+
+    pub fn schedule_for_every_blob(&self, kind: JobKind, due_at: Timestamp) -> Result<()> {
+        self.changing().write(
+            &format!("INSERT OR REPLACE INTO jobs (kind, subject, due_at) SELECT ?, {OBJECT}, ? FROM blobs"),
+            params![kind, due_at],
+        )
+    }
+
+    pub fn schedule_all(&self, kind: JobKind, subjects: &[String], due_at: Timestamp) -> Result<()> {
+        self.changing().write(
+            "INSERT OR REPLACE INTO jobs (kind, subject, due_at) SELECT ?, value, ? FROM json_each(?)",
+            params![kind, due_at, &to_json(&subjects)?],
         )
     }
 

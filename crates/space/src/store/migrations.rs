@@ -11,6 +11,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../../migrations/0002_notifications.sql"),
     include_str!("../../../../migrations/0003_jobs.sql"),
     include_str!("../../../../migrations/0004_agents.sql"),
+    include_str!("../../../../migrations/0005_blobs.sql"),
 ];
 
 /// The version is kept in a table because the runtime refuses `PRAGMA user_version`.

@@ -1,7 +1,7 @@
 //! Taking in an export's lines and files.
 
 use loopback_domain::{
-    AgentRecord, AskRecord, Delivery, EntryRecord, Error, entry_uploads, json_bytes,
+    AgentRecord, AskRecord, Delivery, EntryRecord, Error, entry_uploads, json_bytes, manifests_of,
     prompt_uploads, title_of, turns,
 };
 use loopback_protocol::{
@@ -14,7 +14,7 @@ use crate::{
     Caller, Result,
     asks::changes,
     inbox::cursors,
-    quotas,
+    manifests, quotas,
     random::is_id,
     roster,
     sockets::{self, RECONNECT},
@@ -169,6 +169,9 @@ fn import_ask(
     changes::insert(tx, &mut record, &to_json(&prompt)?, Origin::Imported)?;
     let in_thread = thread.iter().flat_map(|record| entry_uploads(&record.entry));
     uploads::mark_shown(tx, &record, prompt_uploads(&prompt).chain(in_thread))?;
+    let blocks =
+        prompt.blocks().into_iter().chain(thread.iter().flat_map(|record| record.entry.blocks()));
+    manifests::mark_shown(tx, &record, &manifests_of(blocks)?)?;
     turns(&thread).try_for_each(|(turn, entry)| tx.db.entries().insert(record.number, turn, entry))
 }
 

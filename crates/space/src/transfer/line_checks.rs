@@ -2,7 +2,8 @@
 
 use loopback_domain::json_bytes;
 use loopback_protocol::{
-    Ask, AskState, EXPORT_FORMAT, EXPORT_VERSION, ExportLine, Status, Timestamp, input,
+    Ask, AskState, EXPORT_FORMAT, EXPORT_VERSION, Entry, ExportLine, Status, Timestamp, input,
+    is_blob_hash,
     limits::{CONTENT_BYTES_MAX, DAY_MS, REPLY_BYTES_MAX, THREAD_BYTES_MAX, THREAD_ENTRIES_MAX},
 };
 
@@ -66,6 +67,15 @@ fn check_line(line: &ExportLine, now: Timestamp) -> Result<(), &'static str> {
         (
             ![&head.id].into_iter().chain(&head.revises).chain(&head.agent_id).all(|id| is_id(id)),
             "`id`, `agentId` or `revises` is not a UUID.",
+        ),
+        (
+            (ask.prompt.blocks().into_iter().chain(ask.thread.iter().flat_map(Entry::blocks))).any(
+                |block| {
+                    block.is_reference()
+                        && !block.snapshot().is_some_and(|read| is_blob_hash(&read.manifest))
+                },
+            ),
+            "a `changes` or `file` block names no manifest.",
         ),
         (closed != head.closed_at.is_some(), "`status` and `closedAt` disagree."),
         (!closed && head.closed_reason.is_some(), "`status` and `closedReason` disagree."),

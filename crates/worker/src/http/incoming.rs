@@ -88,16 +88,19 @@ impl Incoming {
         input::decode(input::parse(&self.bytes().await?)?, Strictness::Typed)
     }
 
-    /// The body. One that is too large is refused by its length, or as soon as it shows.
     pub(crate) async fn bytes(&self) -> Result<Vec<u8>> {
+        self.bytes_up_to(REQUEST_BYTES_MAX).await
+    }
+
+    /// The body. One that is too large is refused by its length, or as soon as it shows.
+    pub(crate) async fn bytes_up_to(&self, limit: usize) -> Result<Vec<u8>> {
         let too_large = || {
-            let message =
-                format!("The body is larger than {} MiB. Send less.", REQUEST_BYTES_MAX >> 20);
+            let message = format!("The body is larger than {} MiB. Send less.", limit >> 20);
             Err(Problem::new(Code::RequestTooLarge, message))
         };
         let cut_off = |_| Problem::invalid("body", "was cut off");
         match self.content_length() {
-            Some(length) if length > REQUEST_BYTES_MAX as u64 => return too_large(),
+            Some(length) if length > limit as u64 => return too_large(),
             Some(_) => return Ok(self.whole_body().await.map_err(cut_off)?.to_vec()),
             None => {}
         }
@@ -107,7 +110,7 @@ impl Incoming {
         while let Some(chunk) = property(&resolved(reader.read()).await.map_err(cut_off)?, "value")
         {
             bytes.extend(JsValue::unchecked_into::<Uint8Array>(chunk).to_vec());
-            if bytes.len() > REQUEST_BYTES_MAX {
+            if bytes.len() > limit {
                 return too_large();
             }
         }

@@ -68,7 +68,7 @@ pub async fn call(gated: &Rc<GatedRequest>) -> Result<Outgoing> {
             let (structured, text, images) =
                 (from_json(output.structured.get())?, output.text, output.images);
             let reply = BridgeCallReply {
-                output: ToolOutput { structured, text, images, result: None },
+                output: ToolOutput { structured, text, images, result: None, approved: None },
                 wait: None,
                 messages: outcome.messages,
                 is_acknowledged: outcome.is_acknowledged,

@@ -10,7 +10,7 @@ use loopback_protocol::{
 use loopback_space::{ExportPage, commands::*};
 use serde_json::value::to_raw_value;
 
-use super::{access, bridge, events, files, tools};
+use super::{access, blobs, bridge, events, files, tools};
 use crate::{Result, gated_request::GatedRequest, http::Outgoing, mcp, notify};
 
 pub async fn serve(
@@ -91,6 +91,11 @@ pub async fn serve(
         Route::PersonUpload => files::ticket(gated).await,
         Route::File => files::download(gated, id).await,
         Route::ImportFile => files::import(gated, id).await,
+
+        Route::OfferManifest => blobs::offer(gated, id).await,
+        Route::SendBlobs => blobs::receive_batch(gated, id).await,
+        Route::SendBlob => blobs::receive(gated, id, parameters.next().unwrap_or_default()).await,
+        Route::Blob => blobs::download(gated, id, parameters.next().unwrap_or_default()).await,
 
         Route::Whoami => access::whoami(gated).await,
         Route::CreateToken => access::create_token(gated).await,

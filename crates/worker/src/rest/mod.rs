@@ -2,6 +2,7 @@
 //! credential it needs.
 
 mod access;
+mod blobs;
 mod bridge;
 mod events;
 mod files;

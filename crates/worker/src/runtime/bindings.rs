@@ -47,6 +47,8 @@ extern "C" {
     pub fn set_web_socket(this: &Options, socket: &WebSocket);
     #[wasm_bindgen(method, setter)]
     pub fn set_start(this: &Options, callback: &JsValue);
+    #[wasm_bindgen(method, setter)]
+    pub fn set_sha256(this: &Options, hex: &str);
     #[wasm_bindgen(method, setter = highWaterMark)]
     pub fn set_high_water_mark(this: &Options, chunks: u32);
 
@@ -202,6 +204,13 @@ extern "C" {
     pub type R2Bucket;
     #[wasm_bindgen(method, catch)]
     pub fn put(this: &R2Bucket, key: &str, bytes: &JsValue) -> Result<Promise, JsValue>;
+    #[wasm_bindgen(method, catch, js_name = put)]
+    pub fn put_with(
+        this: &R2Bucket,
+        key: &str,
+        body: &JsValue,
+        options: &Options,
+    ) -> Result<Promise, JsValue>;
     #[wasm_bindgen(method, catch)]
     pub fn get(this: &R2Bucket, key: &str) -> Result<Promise, JsValue>;
     #[wasm_bindgen(method, catch)]

@@ -54,6 +54,24 @@ export type Block =
        * For type image: the id from create_image_upload, once the file has been sent.
        */
       uploadId: string;
+    }
+  | {
+      /**
+       * What to compare the working tree with (HEAD by default), or a range: A..B or A...B.
+       */
+      base?: string;
+      /**
+       * Only these files or folders.
+       */
+      paths?: string[];
+      snapshot?: DiskSnapshot;
+      type: "changes";
+    }
+  | {
+      caption?: string;
+      path: string;
+      snapshot?: DiskSnapshot;
+      type: "file";
     };
 /**
  * `sending` has left for the agent's machine, and can no longer be taken back.
@@ -69,7 +87,7 @@ export type MessageState = "saved" | "sending" | "delivered" | "taken_back";
 export type Reply =
   | {
       /**
-       * @maxItems 5
+       * @maxItems 20
        */
       images?: string[];
       outcome: "answered";
@@ -82,7 +100,7 @@ export type Reply =
        */
       comments?: Comment[];
       /**
-       * @maxItems 5
+       * @maxItems 20
        */
       images?: string[];
       note?: string;
@@ -98,7 +116,7 @@ export type Reply =
        */
       feedback?: string;
       /**
-       * @maxItems 5
+       * @maxItems 20
        */
       images?: string[];
       outcome: "changes_requested";
@@ -109,7 +127,7 @@ export type Reply =
        */
       comments?: Comment[];
       /**
-       * @maxItems 5
+       * @maxItems 20
        */
       images?: string[];
       outcome: "follow_up";
@@ -120,7 +138,7 @@ export type Reply =
     }
   | {
       /**
-       * @maxItems 5
+       * @maxItems 20
        */
       images?: string[];
       outcome: "responded";
@@ -353,6 +371,14 @@ export type ExportLine =
       type: "message";
     };
 /**
+ * The blob of a `link` is its target, and that of a `submodule` names its commit. A
+ * `too_large` file has a hash and no blob.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "FileKind".
+ */
+export type FileKind = "text" | "binary" | "image" | "link" | "submodule" | "too_large";
+/**
  * This interface was referenced by `Wire`'s JSON-Schema
  * via the `definition` "FrameV1".
  */
@@ -577,6 +603,32 @@ export interface AgentEntry {
   points?: Point[];
 }
 /**
+ * What the bridge found when it read a `changes` or `file` block.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "DiskSnapshot".
+ */
+export interface DiskSnapshot {
+  /**
+   * Lines, over all files.
+   */
+  added: number;
+  /**
+   * The commit of the old side. Absent for a `file`, and before a repository's first commit.
+   */
+  baseCommit?: string;
+  files: number;
+  /**
+   * The hash of its [`Manifest`].
+   */
+  manifest: string;
+  removed: number;
+  /**
+   * The commit of the new side, if that is not the working tree.
+   */
+  tipCommit?: string;
+}
+/**
  * A briefing point with its number: `"2"`, `"2.1"`, `"2.1.3"`.
  *
  * This interface was referenced by `Wire`'s JSON-Schema
@@ -627,6 +679,10 @@ export interface AgentReply {
    */
   ageSeconds?: number;
   askId: string;
+  /**
+   * With an approval of files from the disk: whether they now differ from what the person saw.
+   */
+  filesChanged?: boolean;
   /**
    * What to do next.
    */
@@ -698,8 +754,37 @@ export interface Comment {
   file?: string;
   line?: number;
   quote?: string;
+  /**
+   * The askId of an earlier round, if the lines are those of its new side and not of this review.
+   */
+  round?: string;
   side?: Side;
+  /**
+   * All that was chosen, in order, if that crosses sides or files. The fields above name one of them.
+   *
+   * @maxItems 200
+   */
+  spans?: Span[];
+  /**
+   * The exact text to put in place of these lines. If empty, they are to be deleted.
+   */
+  suggestion?: string;
   text: string;
+}
+/**
+ * Lines of one side of one file.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Span".
+ */
+export interface Span {
+  block: number;
+  endLine?: number;
+  file?: string;
+  line?: number;
+  quote?: string;
+  round?: string;
+  side?: Side;
 }
 /**
  * Words on one briefing point, its resolution, or both.
@@ -708,6 +793,12 @@ export interface Comment {
  * via the `definition` "PointReply".
  */
 export interface PointReply {
+  /**
+   * Those of the reply's `images` that belong to this point.
+   *
+   * @maxItems 20
+   */
+  images?: string[];
   point: string;
   resolved?: boolean;
   text?: string;
@@ -985,6 +1076,7 @@ export interface Withdrawer {
  * via the `definition` "QuestionPrompt".
  */
 export interface QuestionPrompt {
+  content?: Block[];
   context?: string;
   multiple: boolean;
   options: Choice[];
@@ -1113,6 +1205,10 @@ export interface AskQuestion {
    */
   agent?: string;
   /**
+   * Code, diffs or images to decide on.
+   */
+  content?: Block[];
+  /**
    * Markdown with what the person needs in order to decide: what you found, and what is at stake.
    */
   context?: string;
@@ -1156,7 +1252,7 @@ export interface AskQuestion {
  */
 export interface AskState {
   /**
-   * The hash of its content, if it has a `key`.
+   * The hash of its content, if it has a `key` or shows files from the disk.
    */
   contentDigest?: string;
   /**
@@ -1213,6 +1309,19 @@ export interface Away1 {
    * Within a year from now.
    */
   until: string;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "BlobBatch".
+ */
+export interface BlobBatch {
+  /**
+   * Each in base64.
+   *
+   * @minItems 1
+   * @maxItems 200
+   */
+  blobs: string[];
 }
 /**
  * This interface was referenced by `Wire`'s JSON-Schema
@@ -1290,6 +1399,10 @@ export interface StoredImage {
  * With `wait`, what to return if no result comes.
  */
 export interface ToolOutput {
+  /**
+   * With an approval, the review's blocks that came from the disk, for the bridge to read again.
+   */
+  approved?: Block[];
   images: StoredImage[];
   result?: ResultId1;
   structured: {
@@ -1330,6 +1443,10 @@ export interface CallWait {
  * via the `definition` "ToolOutput".
  */
 export interface ToolOutput1 {
+  /**
+   * With an approval, the review's blocks that came from the disk, for the bridge to read again.
+   */
+  approved?: Block[];
   images: StoredImage[];
   result?: ResultId1;
   structured: {
@@ -1598,7 +1715,7 @@ export interface EventTicket {
  */
 export interface AskState1 {
   /**
-   * The hash of its content, if it has a `key`.
+   * The hash of its content, if it has a `key` or shows files from the disk.
    */
   contentDigest?: string;
   /**
@@ -1613,6 +1730,23 @@ export interface AskState1 {
    * The results that no agent is known to have.
    */
   undelivered: UndeliveredResult[];
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "FileVersion".
+ */
+export interface FileVersion {
+  /**
+   * Of an `image`.
+   */
+  contentType?: "image/png" | "image/jpeg" | "image/webp" | "image/gif";
+  hash: string;
+  kind: FileKind;
+  /**
+   * As git writes it, such as `100755`.
+   */
+  mode?: string;
+  size: number;
 }
 /**
  * This interface was referenced by `Wire`'s JSON-Schema
@@ -1669,6 +1803,83 @@ export interface InboxLink {
   url: string;
 }
 /**
+ * For `changes`, every changed file in order of path. For `file`, that file and then the images
+ * that it names, each under the destination that the Markdown gives.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Manifest".
+ */
+export interface Manifest {
+  files: ManifestFile[];
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "ManifestFile".
+ */
+export interface ManifestFile {
+  /**
+   * Lines. Absent unless both sides are text.
+   */
+  added?: number;
+  /**
+   * A lock file, or one that the repository or its own first lines mark as generated.
+   */
+  generated?: boolean;
+  new?: FileVersion1;
+  old?: FileVersion2;
+  /**
+   * If it was renamed.
+   */
+  oldPath?: string;
+  /**
+   * For `changes`, from the repository's root. Bytes that are not UTF-8 are written as `\xE9`.
+   */
+  path: string;
+  removed?: number;
+}
+/**
+ * Absent if it was deleted.
+ */
+export interface FileVersion1 {
+  /**
+   * Of an `image`.
+   */
+  contentType?: "image/png" | "image/jpeg" | "image/webp" | "image/gif";
+  hash: string;
+  kind: FileKind;
+  /**
+   * As git writes it, such as `100755`.
+   */
+  mode?: string;
+  size: number;
+}
+/**
+ * Absent if it was added.
+ */
+export interface FileVersion2 {
+  /**
+   * Of an `image`.
+   */
+  contentType?: "image/png" | "image/jpeg" | "image/webp" | "image/gif";
+  hash: string;
+  kind: FileKind;
+  /**
+   * As git writes it, such as `100755`.
+   */
+  mode?: string;
+  size: number;
+}
+/**
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "ManifestReceipt".
+ */
+export interface ManifestReceipt {
+  /**
+   * The hashes of the blobs that are still to be sent.
+   */
+  missing: string[];
+}
+/**
  * This interface was referenced by `Wire`'s JSON-Schema
  * via the `definition` "MessageList".
  */
@@ -1690,7 +1901,7 @@ export interface MessageRequest {
   /**
    * Upload ids.
    *
-   * @maxItems 5
+   * @maxItems 20
    */
   images?: string[];
   /**

@@ -38,7 +38,7 @@ enum Next {
 }
 
 pub enum Heard {
-    Result(Report),
+    Result(Box<Report>),
     Task((String, u32)),
     Refusal,
 }
@@ -175,7 +175,7 @@ impl World<'_> {
                     self.count("fault: a write landed and its caller saw a failure");
                 } else {
                     self.count("result: from a task");
-                    self.agent_hears(agent, purpose, Heard::Result(*report));
+                    self.agent_hears(agent, purpose, Heard::Result(report));
                 }
             }
             Ok(TaskPhase::Cancelled) => {
@@ -188,7 +188,7 @@ impl World<'_> {
 
     pub fn agent_hears(&mut self, agent: usize, purpose: &Rc<Purpose>, heard: Heard) {
         let (job, next) = match (heard, &purpose.answer) {
-            (Heard::Result(report), _) => return self.read_result(agent, report),
+            (Heard::Result(report), _) => return self.read_result(agent, *report),
             (Heard::Task((ask, turn)), _) => {
                 (purpose.jobs[0], Next::Poll { ask, turn, purpose: purpose.clone() })
             }

@@ -190,7 +190,7 @@ impl World<'_> {
         match ending {
             CallEnding::Result { report, .. } => {
                 call.written = Some((report.clone(), is_listening));
-                self.tell_agent(call, Heard::Result(*report));
+                self.tell_agent(call, Heard::Result(report));
             }
             CallEnding::Pending { unfinished: Some(awaited), .. }
                 if is_listening && self.rng.bool() =>
@@ -200,7 +200,7 @@ impl World<'_> {
                 self.begin_call(call.agent, Mode::Block, resume, call.purpose.clone());
                 self.count("call: continued by requestState");
             }
-            CallEnding::Pending { report, .. } => self.tell_agent(call, Heard::Result(*report)),
+            CallEnding::Pending { report, .. } => self.tell_agent(call, Heard::Result(report)),
             CallEnding::Refused(problem) => self.refuse(call, &problem),
         }
     }
