@@ -1,5 +1,6 @@
 import { Archive, ChevronDown, ChevronLeft, ChevronUp } from "lucide-preact";
 import { useEffect, useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { ShownAskContext } from "../api/blobs.ts";
 import type { Ask, Summary } from "../api/types.ts";
 import { Briefing } from "../briefing/briefing.tsx";
 import { useKeys } from "../lib/keys.ts";
@@ -121,7 +122,9 @@ export function AskView({ id }: { id: string }) {
       <Toolbar ask={shown} />
       {ask && (
         <Boundary fallback={standIn("This ask cannot be drawn. You can still dismiss it.")}>
-          <ByKind ask={ask} />
+          <ShownAskContext value={ask.id}>
+            <ByKind ask={ask} />
+          </ShownAskContext>
         </Boundary>
       )}
       {missing && standIn("There is no such ask. It may have been deleted, or belong to another space.")}

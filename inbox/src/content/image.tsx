@@ -1,6 +1,8 @@
 import { ImageOff } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
+import { fetchBlob } from "../api/blobs.ts";
 import { request } from "../api/client.ts";
+import type { FileVersion } from "../api/types.ts";
 import { useLoaded } from "../lib/hooks.ts";
 import { Dialog } from "../ui/controls.tsx";
 import { Spinner } from "../ui/notice.tsx";
@@ -9,14 +11,26 @@ import { Spinner } from "../ui/notice.tsx";
 const INERT_TYPE = /^image\/(png|jpeg|webp|gif)$/;
 
 /** Files need the bearer header, which an `img` cannot send. */
-async function fetchImage(uploadId: string): Promise<string> {
-  const blob = await (await request("GET", `/files/${encodeURIComponent(uploadId)}`)).blob();
+function inertUrl(blob: Blob): string {
   if (!INERT_TYPE.test(blob.type)) throw new Error("It is not a picture.");
   return URL.createObjectURL(blob);
 }
 
+/** The caller revokes it. */
+export const blobImageUrl = async (askId: string, { hash, contentType }: FileVersion): Promise<string> =>
+  inertUrl(new Blob([await fetchBlob(askId, hash)], { type: contentType }));
+
 export function StoredImage({ uploadId, alt }: { uploadId: string; alt: string }) {
-  const { value: url, problem, reload } = useLoaded(() => fetchImage(uploadId), [uploadId]);
+  const load = async () => inertUrl(await (await request("GET", `/files/${encodeURIComponent(uploadId)}`)).blob());
+  return <Picture id={uploadId} load={load} alt={alt} />;
+}
+
+export function BlobImage({ askId, version, alt }: { askId: string; version: FileVersion; alt: string }) {
+  return <Picture id={version.hash} load={() => blobImageUrl(askId, version)} alt={alt} />;
+}
+
+function Picture({ id, load, alt }: { id: string; load: () => Promise<string>; alt: string }) {
+  const { value: url, problem, reload } = useLoaded(load, [id]);
   const [damaged, setDamaged] = useState<string>();
   const [enlarged, setEnlarged] = useState(false);
   useEffect(() => (url ? () => URL.revokeObjectURL(url) : undefined), [url]);

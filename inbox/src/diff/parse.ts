@@ -4,6 +4,8 @@ import { parsePatch } from "diff";
 
 export interface Line {
   kind: "context" | "add" | "del" | "hunk" | "remark";
+  /** In a merge's diff, its column of marks for each parent, such as `"+ "`. It is drawn in place of the sign. */
+  marks?: string;
   text: string;
   old?: number;
   new?: number;
@@ -22,6 +24,10 @@ export interface DiffFile {
   remark?: string;
   /** It could not be read as a diff, so `lines` is its text, numbered from the top of the whole diff. */
   raw?: boolean;
+  /** It is no file but a commit's message, headed by `name`. It is numbered like `raw`, and is not counted as a file. */
+  message?: boolean;
+  /** Its modes before and after, if they differ. */
+  modes?: [string, string];
 }
 
 interface Hunk {
