@@ -18,17 +18,18 @@ let callsMade = 0;
 /**
  * `script` takes a request's text and gives the calls to make, in order, as `[end of a tool's name, input]`. One may be
  * a promise, which keeps the agent working meanwhile. `requests` collects those that offer tools, which leaves out a
- * client's errands, such as finding a title.
+ * client's errands, such as finding a title. Those get no answer before the promise `heldUntil` has settled.
  */
 export async function scriptedModel(t, script) {
-  const requests = [];
+  const model = { requests: [], heldUntil: undefined };
   const server = createServer(async (request, response) => {
     const sent = await text(request).catch(() => "");
     const [, speak] = APIS.find(([path]) => path.test(request.url.split("?")[0])) ?? [];
     if (!speak || !sent) return response.writeHead(404).end();
     const next = async (reported, offered = []) => {
       if (!offered.length) return [];
-      requests.push(sent);
+      model.requests.push(sent);
+      await model.heldUntil;
       const [tool, input] = (await script(sent)[reported.length]) ?? [];
       return [tool && offered.find(({ name }) => name?.endsWith(tool)), input, `call_${++callsMade}`];
     };
@@ -42,7 +43,7 @@ export async function scriptedModel(t, script) {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   t.after(() => server.close().closeAllConnections());
-  return { url: `http://127.0.0.1:${server.address().port}`, requests };
+  return Object.assign(model, { url: `http://127.0.0.1:${server.address().port}` });
 }
 
 async function messages(body, next) {

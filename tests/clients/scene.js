@@ -183,6 +183,9 @@ class Terminal {
   /** Resolves once the model has been called. */
   prompt(words = "Go") {
     const before = this.#model.requests.length;
-    return this.pressUntil([words, "\r"], () => this.#model.requests.length > before);
+    const called = this.pressUntil([words, "\r"], () => this.#model.requests.length > before);
+    // The last Enter must not land on a permission prompt that the model's answer brings up.
+    this.#model.heldUntil = Promise.allSettled([called]).then(() => sleep(KEY_PAUSE_MS));
+    return called;
   }
 }
