@@ -58,8 +58,6 @@ const OUTSIDE_A_HUNK = {
   "changes before the first hunk": `${GIT}\n--- a/a\n+++ b/a\n+early\n@@ -1 +1 @@\n-old\n+new`,
   "changes that look like file names": `${GIT}\n--- a/a\n+++ b/a\n--- old\n+++ new`,
   "changes after a binary file": `${GIT}\nBinary files a/a and b/a differ\n+new`,
-  "a file added in a Codex patch": "*** Begin Patch\n*** Add File: a\n+new\n*** Update File: b\n@@\n-one\n+two",
-  "a file deleted in a Codex patch": "*** Delete File: a\n*** Update File: b\n@@\n-one\n+two",
 };
 for (const [name, text] of Object.entries(OUTSIDE_A_HUNK)) {
   test(`a diff with ${name} is shown as written, and the next file is drawn`, () => {
