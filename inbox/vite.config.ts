@@ -9,6 +9,8 @@ export default defineConfig({
     cssTarget: ["chrome123", "firefox120", "safari17.5"],
   },
   worker: {
+    // Mermaid's worker loads each kind of diagram apart, which takes modules. The other workers import nothing.
+    format: "es",
     rolldownOptions: {
       output: {
         // A service worker controls only the paths below its own, and its address must not change.

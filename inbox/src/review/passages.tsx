@@ -1,12 +1,21 @@
-import { useMemo } from "preact/hooks";
-import { Prose } from "../content/markdown.tsx";
-import { passagesOf } from "../content/markdown-html.ts";
+import { useMemo, useState } from "preact/hooks";
+import { Prose, SourceToggle } from "../content/markdown.tsx";
+import { passagesOf } from "../content/markdown-lexer.ts";
+import { lazyComponent } from "../lib/hooks.ts";
 import { CommentButton, Notes, useNotes } from "./comments.tsx";
 
-/** Markdown in a review. Each paragraph takes comments, which show just below it. */
-export function CommentableMarkdown({ text, block }: { text: string; block: number }) {
+const CodeBlock = lazyComponent(async () => (await import("../diff/blocks.tsx")).CodeBlock);
+
+interface Props {
+  text: string;
+  block: number;
+  /** The file that the text is, if any. What shows the file's name shows the comments on all of it. */
+  file?: string;
+}
+
+function Passages({ text, block, file }: Props) {
   const passages = useMemo(() => passagesOf(text), [text]);
-  const notes = useNotes(block);
+  const notes = useNotes(block).filter(({ line }) => file === undefined || line !== undefined);
   const homeOf = (line = Infinity) => passages.find(({ endLine }) => endLine >= line) ?? passages.at(-1);
   const byPassage = Map.groupBy(notes, (note) => homeOf(note.endLine ?? note.line));
   return (
@@ -16,15 +25,33 @@ export function CommentableMarkdown({ text, block }: { text: string; block: numb
         const whole = source.trim();
         return (
           <div key={line} class="passage" data-line={line} data-end-line={endLine}>
-            <Prose tokens={tokens} />
+            <div class="prose">
+              <Prose tokens={tokens} />
+            </div>
             <CommentButton
-              anchor={{ block, line, endLine, quote: whole }}
-              label={`Comment on line ${line} of the text`}
+              anchor={{ block, file, line, endLine, quote: whole }}
+              label={`Comment on line ${line} of ${file ?? "the text"}`}
             />
             <Notes notes={byPassage.get(passage) ?? []} placed={(note) => note.quote === whole} />
           </div>
         );
       })}
+      <Notes notes={byPassage.get(undefined) ?? []} />
     </>
+  );
+}
+
+/** Markdown in a review. Each paragraph takes comments, which show just below it, and so does each line of its source. */
+export function CommentableMarkdown({ text, block, file }: Props) {
+  const [showsSource, setShowsSource] = useState(false);
+  return (
+    <div class="passages">
+      <SourceToggle shown={showsSource} onChange={setShowsSource} />
+      {showsSource ? (
+        <CodeBlock block={{ type: "code", code: text, language: "markdown", filename: file }} index={block} />
+      ) : (
+        <Passages text={text} block={block} file={file} />
+      )}
+    </div>
   );
 }

@@ -4,6 +4,7 @@ import { batch, type Signal, signal } from "@preact/signals";
 import { askPath, hasStatus, json, messageOf } from "../api/client.ts";
 import type { CatchUp } from "../api/socket.ts";
 import type { Ask, HumanEntry, Summary } from "../api/types.ts";
+import { plainLine } from "../content/markdown-inline.ts";
 import { clip } from "../lib/text.ts";
 import { openAskId } from "./route.ts";
 import { standingReplies } from "./thread.ts";
@@ -123,4 +124,4 @@ export function summarize(ask: Ask): Summary {
 
 /** A question is Markdown, whose marks are noise in a one-line title. */
 export const titleOf = ({ kind, title }: Pick<Summary, "kind" | "title">): string =>
-  kind === "question" ? title.replace(/^#+ /, "").replace(/(\*\*|`)([^`*]+)\1/g, "$2") : title;
+  kind === "question" ? plainLine(title) : title;
