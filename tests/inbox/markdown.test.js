@@ -62,6 +62,7 @@ const FORMATTED = {
   "[**docs**](https://a.test/b)": "link{strong{docs}}span{ (https://a.test/b)}",
   "[https://a.test](https://b.test)": "link{https://a.test}span{ (https://b.test)}",
   "[https://a.test](https://a.test) https://a.test/__x__/y": "link{https://a.test} link{https://a.test/__x__/y}",
+  "[![chart](chart.png)](https://a.test)": "image{![chart](chart.png)} link{(https://a.test)}",
   "![chart](chart.png)": "image{![chart](chart.png)}",
 };
 

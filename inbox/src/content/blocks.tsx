@@ -7,6 +7,7 @@ import { StoredImage } from "./image.tsx";
 import { AsWritten, Markdown } from "./markdown.tsx";
 
 const CodeBlock = lazyComponent(async () => (await import("../diff/blocks.tsx")).CodeBlock);
+const FileBlock = lazyComponent(async () => (await import("./file-block.tsx")).FileBlock);
 const DiffBlock = lazyComponent(async () => (await import("../diff/blocks.tsx")).DiffBlock);
 
 /** `index` is the block's place in a review. Without it the block takes no comments. */
@@ -23,6 +24,8 @@ function BlockView({ block, index }: { block: Block; index?: number }) {
       return <CodeBlock block={block} index={index} />;
     case "diff":
       return <DiffBlock block={block} index={index} />;
+    case "file":
+      return <FileBlock block={block} index={index} />;
     case "image":
       return (
         <div class="passage">

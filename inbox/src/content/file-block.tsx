@@ -1,16 +1,19 @@
 // One file from the agent's disk: Markdown with the images that it names, code, or an image.
 import type { ComponentChildren } from "preact";
-import { useContext, useMemo } from "preact/hooks";
+import { useContext, useMemo, useState } from "preact/hooks";
 import { fetchBlob, fetchManifest, ShownAskContext } from "../api/blobs.ts";
 import type { Block, FileVersion, ManifestFile } from "../api/types.ts";
 import { textOfBytes } from "../lib/bytes.ts";
 import { lazyComponent, useLoaded } from "../lib/hooks.ts";
 import { count } from "../lib/text.ts";
 import { CommentButton, Notes, useNotes } from "../review/comments.tsx";
-import { CommentableMarkdown } from "../review/passages.tsx";
+import { Passages } from "../review/passages.tsx";
 import { Boundary, Notice, SmallButton, Spinner } from "../ui/notice.tsx";
+import "../styles/file-block.css";
 import { BlobImage } from "./image.tsx";
-import { type ImageFinder, ImagesContext, Markdown } from "./markdown.tsx";
+import { type ImageFinder, ImagesContext, Prose, SourceToggle } from "./markdown.tsx";
+import { lex } from "./markdown-lexer.ts";
+import { paint } from "./painted.tsx";
 
 const CodeBlock = lazyComponent(async () => (await import("../diff/blocks.tsx")).CodeBlock);
 
@@ -70,17 +73,23 @@ function describe({ kind, size }: FileVersion): string {
   return `${what}: ${count(size, "byte")}.`;
 }
 
+interface NamedProps extends Props {
+  control?: ComponentChildren;
+  children: ComponentChildren;
+}
+
 /** The file's name and caption above it, with the comments that are on no line of it. */
-function Named({ block: { path, caption }, index, children }: Props & { children: ComponentChildren }) {
+function Named({ block: { path, caption }, index, control, children }: NamedProps) {
   const notes = useNotes(index).filter(({ line }) => line === undefined);
   return (
-    <section class="shown-file" data-file={path}>
+    <section class="shown-file" data-file={index === undefined ? undefined : path}>
       <header>
         <div>
-          <code>{path}</code>
+          <code>{paint(path)}</code>
           {caption && <p class="caption">{caption}</p>}
         </div>
         {index !== undefined && <CommentButton anchor={{ block: index, file: path }} label={`Comment on ${path}`} />}
+        {control}
       </header>
       <Notes notes={notes} />
       {children}
@@ -88,28 +97,50 @@ function Named({ block: { path, caption }, index, children }: Props & { children
   );
 }
 
-function TextFile({ block, index, text, images }: Props & { text: string; images: ManifestFile[] }) {
+type TextProps = Props & { text: string; images: ManifestFile[] };
+
+function Document({ text }: { text: string }) {
+  const tokens = useMemo(() => lex(text), [text]);
+  return (
+    <div class="prose">
+      <Prose tokens={tokens} />
+    </div>
+  );
+}
+
+function MarkdownFile({ block, index, text, images }: TextProps) {
   const askId = useContext(ShownAskContext);
   const findImage = useMemo(() => imageFinder(askId, images), [askId, images]);
-  const { path, caption } = block;
+  const [showsSource, setShowsSource] = useState(false);
+  const toggle = <SourceToggle shown={showsSource} onChange={setShowsSource} />;
+  // As code, the file has a header of its own that takes and shows the comments on all of it.
+  return (
+    <Named block={block} index={showsSource ? undefined : index} control={toggle}>
+      <ImagesContext value={findImage}>
+        {showsSource ? (
+          <CodeBlock block={{ type: "code", code: text, filename: block.path }} index={index} />
+        ) : index === undefined ? (
+          <Document text={text} />
+        ) : (
+          <Passages text={text} block={index} file={block.path} />
+        )}
+      </ImagesContext>
+    </Named>
+  );
+}
+
+function TextFile(props: TextProps) {
+  const { block, index, text } = props;
   const asCode = (
     <>
-      {caption && <p class="caption">{caption}</p>}
-      <CodeBlock block={{ type: "code", code: text, filename: path }} index={index} />
+      {block.caption && <p class="caption">{block.caption}</p>}
+      <CodeBlock block={{ type: "code", code: text, filename: block.path }} index={index} />
     </>
   );
-  if (!MARKDOWN_NAME.test(path) || text.length > MARKDOWN_CHARS_MAX) return asCode;
+  if (!MARKDOWN_NAME.test(block.path) || text.length > MARKDOWN_CHARS_MAX) return asCode;
   return (
     <Boundary fallback={asCode}>
-      <Named block={block} index={index}>
-        <ImagesContext value={findImage}>
-          {index === undefined ? (
-            <Markdown text={text} />
-          ) : (
-            <CommentableMarkdown text={text} block={index} file={path} />
-          )}
-        </ImagesContext>
-      </Named>
+      <MarkdownFile {...props} />
     </Boundary>
   );
 }

@@ -6,6 +6,8 @@ import { lexLine } from "./markdown-lexer.ts";
 import { element, type Part, textOf } from "./markdown-parts.ts";
 
 const SAFE_URL = /^(https?:\/\/|mailto:)/i;
+const WRAPPED_WORDS_MIN = 8;
+const LOOK_BACK_CHARS = 200;
 
 /** A link's label and what follows it: `(address "title")`, `[reference]` or nothing. */
 function labelAndTarget({ raw, tokens }: Tokens.Link | Tokens.Image): [label: Part[], target: string] | undefined {
@@ -23,6 +25,8 @@ function linkParts(link: Tokens.Link): Part[] {
   // `handlers[i](event)` is a link to CommonMark, and so is `<std::string>`.
   if (!SAFE_URL.test(href)) return label ? ["[", ...label, `]${target}`] : [raw];
   if (!label || !target?.startsWith("(")) return [linkTo(href, [raw])];
+  // An image is a button or a link itself.
+  if (link.tokens.some(({ type }) => type === "image")) return [...label, " ", linkTo(href, [target])];
   return target === `(${textOf(label)})` ? [linkTo(href, label)] : [linkTo(href, label), aside(target)];
 }
 
@@ -41,16 +45,23 @@ function codeParts({ raw, text }: Tokens.Codespan, before: string): Part[] {
   return [element("code", [raw.includes("\n") ? raw.replace(/^`+|`+$/g, "") : text])];
 }
 
+/** A break after a full line of prose is most likely an editor's. One after a command or a short line is meant. */
+function breakParts({ raw }: Tokens.Br, before: string): Part[] {
+  const isWrap = raw === "\n" && (before.match(/(?<=\s)\p{L}+[,.]?\s/gu)?.length ?? 0) >= WRAPPED_WORDS_MIN;
+  if (isWrap) return [element("span", [raw], { class: "wrap" })];
+  const [ending = "", indent = ""] = raw.split("\n");
+  return [ending.trim(), element("br"), indent];
+}
+
+/** `before` is what comes before the token on its line. */
 function partsOf(token: MarkedToken, before: string): Part[] | undefined {
   switch (token.type) {
     case "text":
       return undefined;
     case "codespan":
       return codeParts(token, before);
-    case "br": {
-      const [ending = "", indent = ""] = token.raw.split("\n");
-      return [ending.trim(), element("br"), indent];
-    }
+    case "br":
+      return breakParts(token, before);
     case "checkbox":
       return [token.checked ? "☑ " : "☐ "];
     case "link":
@@ -77,9 +88,11 @@ function joined(parts: Part[]): Part[] {
 
 export function inlineParts(tokens: Token[]): Part[] {
   const pieces: Piece[] = [];
+  let line = "";
   for (const token of tokens) {
     const last = pieces.at(-1);
-    const parts = partsOf(token as MarkedToken, last?.raw.slice(-1) ?? "");
+    const parts = partsOf(token as MarkedToken, line);
+    line = token.type === "br" ? "" : (line + token.raw).slice(-LOOK_BACK_CHARS);
     if (last && !last.parts && !parts) last.raw += token.raw;
     else pieces.push({ raw: token.raw, parts });
   }

@@ -11,6 +11,8 @@ export interface Drawing {
   svg: string;
   width: number;
   height: number;
+  /** What could not be drawn as it was written. */
+  remark?: string;
 }
 
 export type DiagramResult = Drawing | { problem: string };

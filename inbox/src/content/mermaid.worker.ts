@@ -1,13 +1,29 @@
 // Mermaid runs off the page's thread, where it has no document to touch and a slow layout cannot freeze the page.
-import mermaid from "mermaid";
+import mermaid, { type Warning } from "mermaid";
+import { clip } from "../lib/text.ts";
 import type { DiagramJob, DiagramResult } from "./mermaid-drawing.ts";
 
 /** A picture can use only the system's fonts. */
 const FONT = "Helvetica, Arial, sans-serif";
 
+/** A Gantt chart takes the width that it is given, and its dates overlap in less than this. */
+const GANTT_WIDTH = 900;
+const PROBLEM_CHARS_MAX = 200;
+
+const firstLine = (message: string) => clip(message.split("\n")[0] ?? "", PROBLEM_CHARS_MAX);
+
+/** Settings, links and callbacks are left out of every diagram, which needs no remark. */
+const isNews = ({ code, path }: Warning) => !path && code !== "URL_REFUSED" && code !== "CALLBACK_IGNORED";
+
+function problemOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  const isUnknown = "code" in error && error.code === "UNSUPPORTED_DIAGRAM";
+  return isUnknown ? "Its first line names no kind of diagram." : firstLine(error.message);
+}
+
 async function draw({ code, dark, width: availableWidth }: DiagramJob): Promise<DiagramResult> {
   try {
-    const { svg, width, height } = await mermaid.render("diagram", code, {
+    const { svg, width, height, warnings } = await mermaid.render("diagram", code, {
       availableWidth,
       config: {
         securityLevel: "strict",
@@ -15,13 +31,15 @@ async function draw({ code, dark, width: availableWidth }: DiagramJob): Promise<
         suppressErrorRendering: true,
         theme: dark ? "redux-dark-color" : "redux-color",
         fontFamily: FONT,
+        gantt: { useWidth: GANTT_WIDTH },
         // A diagram's own theme would be unreadable on one of the two backgrounds.
         secure: ["theme", "themeCSS", "themeVariables", "darkMode", "fontFamily"],
       },
     });
-    return { svg, width, height };
+    const warning = warnings.find(isNews);
+    return { svg, width, height, remark: warning && firstLine(warning.message) };
   } catch (error) {
-    return { problem: error instanceof Error ? error.message : String(error) };
+    return { problem: problemOf(error) };
   }
 }
 

@@ -4,14 +4,18 @@ import type { Token } from "./highlight.ts";
 
 export type Range = [start: number, end: number];
 
-/** Controls, and marks that reorder text: either could make code read otherwise than it runs. */
-const UNSEEN = /([^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069])/u;
+/**
+ * Controls, marks that reorder text, and what has no width: each could make text read otherwise than it runs. Joiners
+ * and the few tags that spell a flag are part of ordinary writing.
+ */
+const UNSEEN =
+  /([^\P{Cc}\t\n]|[\u200b\u2028-\u202e\u2060-\u2069\ufeff]|(?<!\u{1f3f4}[\u{e0061}-\u{e007a}]{0,5})[\u{e0000}-\u{e007f}])/u;
 
 function revealed(text: string): ComponentChild {
   if (!UNSEEN.test(text)) return text;
   return text.split(UNSEEN).map((part, index) => {
     if (index % 2 === 0) return part;
-    const code = part.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0");
+    const code = part.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0");
     return <span key={index} class="unseen" data-code={`U+${code}`} />;
   });
 }

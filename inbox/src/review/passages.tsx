@@ -3,17 +3,17 @@ import { Prose, SourceToggle } from "../content/markdown.tsx";
 import { passagesOf } from "../content/markdown-lexer.ts";
 import { lazyComponent } from "../lib/hooks.ts";
 import { CommentButton, Notes, useNotes } from "./comments.tsx";
+import { drawnPassages } from "./passage-lines.ts";
 
 const CodeBlock = lazyComponent(async () => (await import("../diff/blocks.tsx")).CodeBlock);
 
 interface Props {
   text: string;
   block: number;
-  /** The file that the text is, if any. What shows the file's name shows the comments on all of it. */
-  file?: string;
 }
 
-function Passages({ text, block, file }: Props) {
+/** Each paragraph takes comments, which show just below it. Those on a whole `file` show with its name, not here. */
+export function Passages({ text, block, file }: Props & { file?: string }) {
   const passages = useMemo(() => passagesOf(text), [text]);
   const notes = useNotes(block).filter(({ line }) => file === undefined || line !== undefined);
   const homeOf = (line = Infinity) => passages.find(({ endLine }) => endLine >= line) ?? passages.at(-1);
@@ -23,8 +23,9 @@ function Passages({ text, block, file }: Props) {
       {passages.map((passage) => {
         const { line, endLine, source, tokens } = passage;
         const whole = source.trim();
+        const remember = (element: Element | null) => void (element && drawnPassages.set(element, passage));
         return (
-          <div key={line} class="passage" data-line={line} data-end-line={endLine}>
+          <div key={line} ref={remember} class="passage" data-line={line} data-end-line={endLine}>
             <div class="prose">
               <Prose tokens={tokens} />
             </div>
@@ -41,16 +42,16 @@ function Passages({ text, block, file }: Props) {
   );
 }
 
-/** Markdown in a review. Each paragraph takes comments, which show just below it, and so does each line of its source. */
-export function CommentableMarkdown({ text, block, file }: Props) {
+/** Markdown in a review. Its source takes comments too, line by line. */
+export function CommentableMarkdown({ text, block }: Props) {
   const [showsSource, setShowsSource] = useState(false);
   return (
     <div class="passages">
       <SourceToggle shown={showsSource} onChange={setShowsSource} />
       {showsSource ? (
-        <CodeBlock block={{ type: "code", code: text, language: "markdown", filename: file }} index={block} />
+        <CodeBlock block={{ type: "code", code: text, language: "markdown" }} index={block} />
       ) : (
-        <Passages text={text} block={block} file={file} />
+        <Passages text={text} block={block} />
       )}
     </div>
   );
