@@ -82,6 +82,17 @@ test("a hunk that is read forgivingly says so", () => {
   assert.deepEqual(second, ["y", "1-c", "1+d"]);
 });
 
+test("a list of commits above a diff is not taken for a graph", () => {
+  const files = read("* 0123abc Mend it", "", ...NAMES, "@@ -1,2 +1,2 @@", "  kept", "- a", "+ b");
+  assert.deepEqual(files.at(-1), ["x", "1  kept", "2- a", "2+ b"]);
+});
+
+test("a diff that a terminal padded with spaces, or that has CR line ends, is still drawn", () => {
+  const lines = ["diff --git a/x b/x", "index 0123abc..4567def 100644", ...NAMES, "@@ -1 +1 @@", "-a", "+b"];
+  assert.deepEqual(read(...lines.map((line) => `${line} `)), [["x", "1-a ", "1+b "]]);
+  assert.deepEqual(read("*** Begin Patch\r*** Add File: x\r+a\r*** End Patch"), [["x | added", "1+a"]]);
+});
+
 test("two names that differ are both shown", () => {
   const hunk = ["@@ -1 +1 @@", "-a", "+b"];
   assert.equal(read("--- src/one/x", "+++ src/two/x", ...hunk)[0][0], "src/one/x | src/two/x");

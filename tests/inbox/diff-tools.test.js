@@ -129,17 +129,24 @@ function check(diff, label, assertions) {
 
 const GIT_SETTINGS = ["diff.mnemonicPrefix", "diff.noprefix", "diff.suppressBlankEmpty", "core.quotePath=false", "x.y"];
 const GIT_FLAGS = [
-  ["-U0", "-U0", "-U1", "-U3", "--inter-hunk-context=5"],
-  ["--no-renames", "-M", "-C"],
+  ["-U0", "-U0", "-U1", "-U3", "-U9999", "--inter-hunk-context=5", "--function-context"],
+  ["--no-renames", "-M", "-M20%", "-C", "--find-copies-harder", "--break-rewrites"],
   ["--color=always", "--no-color", "--no-color"],
-  ["--patience", "--full-index", "--patch-with-stat", "--src-prefix=before/", "--dst-prefix=x/after/"],
+  ["--patience", "--histogram", "--minimal", "--color-moved", "--ws-error-highlight=all"],
+  ["--full-index", "--binary", "--text", "--no-prefix", "--src-prefix=before/", "--dst-prefix=x/after/"],
+  ["-p", "--patch-with-stat", "--patch-with-raw", "--numstat", "--shortstat", "--summary", "--compact-summary"],
 ];
 const GIT_COMMANDS = [
   ["diff", "--cached", "HEAD^"],
   ["diff", "HEAD^", "HEAD"],
   ["show"],
   ["show", "--oneline"],
+  ["diff", "-R", "HEAD", "HEAD^"],
+  ["show", "--format="],
+  ["show", "--format=%h %s"],
   ["log", "-p", "-1", "--format=fuller"],
+  ["log", "-p", "-1", "--format=raw"],
+  ["log", "-p", "-1", "--graph"],
   ["format-patch", "--stdout", "-1"],
   ["format-patch", "--stdout", "-1", "--signature=Sent from a desk", "--base=HEAD^"],
 ];
@@ -156,7 +163,7 @@ test("what is shown of git's diffs, logs and mails rebuilds the new files", (t) 
     commit(MESSAGE);
     for (const [command, ...args] of GIT_COMMANDS) {
       const flags = GIT_FLAGS.map((choices) => pick(random, choices));
-      const call = ["-c", pick(random, GIT_SETTINGS), command, "--relative=tree", ...flags, ...args];
+      const call = ["-c", pick(random, GIT_SETTINGS), command, "--relative=tree", "-p", ...flags, ...args];
       check(git(...call), call.join(" "), (files) => {
         const changes = files.filter(({ message }) => !message);
         assert.deepEqual(applied(before, changes), after);
@@ -190,7 +197,13 @@ test("what is shown of unified, context and normal output of diff -r rebuilds th
     write("old", before);
     write("new", after);
     for (const format of ["-u", "-U0", "-up", "-c", "-C0", "-C1", "--normal"]) {
-      const call = ["-rN", format, pick(random, ["--color=always", "--minimal"]), "old", "new"];
+      const call = [
+        "-rN",
+        format,
+        pick(random, ["--color=always", "--minimal", "--text", "--suppress-blank-empty"]),
+        "old",
+        "new",
+      ];
       check(run("diff", ...call), call.join(" "), (files) => assert.deepEqual(filled(applied(before, files)), after));
     }
   }
@@ -223,6 +236,25 @@ test("a merge's diff numbers its lines as the result and the first parent have t
       });
     }
   }
+});
+
+test("a log with a graph of branches shows the same files as without it", (t) => {
+  const { git, write, commit } = workspace(t);
+  const random = seeded(4);
+  git("init", "--initial-branch=trunk");
+  commit("Start");
+  for (const branch of ["one", "two", "three", "unmerged"]) {
+    git("switch", "-c", branch, "trunk");
+    write(branch, changed(random, new Map([["a.txt", "* 0123abc\n"]])));
+    commit("Change\n\n* 0123abc is mended");
+  }
+  git("switch", "trunk");
+  git("merge", "--no-ff", "one", "two", "three");
+  const changes = (...flags) =>
+    parseDiff(git("log", "-p", "--all", "--topo-order", ...flags)).filter(({ message }) => !message);
+  assert.ok(changes().length > 4);
+  for (const flag of ["--oneline", "--color=always", "--stat"])
+    assert.deepEqual(changes("--graph", flag), changes(), flag);
 });
 
 const summary = (diff) => parseDiff(diff).map(({ name, change, remark }) => [name, change, remark]);

@@ -16,8 +16,8 @@ function readSide(source: Source, from: number, count: number, signs: string): R
   const value: Entry[] = [];
   let end = from;
   while (value.length < count && end < source.length) {
-    const [sign = "", gap = " "] = source.text(end);
-    if (!sign || !signs.includes(sign) || (gap !== " " && gap !== "\t")) break;
+    const [sign = " ", gap = " "] = source.text(end);
+    if (!signs.includes(sign) || (gap !== " " && gap !== "\t")) break;
     const text = source.lines[end++]?.slice(2) ?? "";
     value.push({ sign, text, aside: isAside(source.text(end)) ? asideOf(source.text(end++)) : undefined });
   }

@@ -38,8 +38,10 @@ export function readHeader(source: Source, from: number): Read<FileHeader> {
 
   for (; ; at++) {
     const [, field, value = ""] = FIELD.exec(source.text(at)) ?? [];
-    if (!field || header.fields.has(field) || !(/ (from|to)$/.test(field) || FIELD_VALUE.test(value))) break;
-    header.fields.set(field, value);
+    // A terminal pads the lines that are copied from it.
+    const isName = / (from|to)$/.test(field ?? "");
+    if (!field || header.fields.has(field) || !(isName || FIELD_VALUE.test(value.trimEnd()))) break;
+    header.fields.set(field, isName ? value : value.trimEnd());
   }
 
   // `--combined-all-paths` names the file once for each parent.

@@ -3,7 +3,7 @@ import { textOfBytes } from "../../lib/bytes.ts";
 import { clip } from "../../lib/text.ts";
 import type { DiffFile } from "../parse.ts";
 import type { Read, Source } from "./source.ts";
-import { nextStart, type Start, VERSION } from "./starts.ts";
+import { LISTING, nextStart, type Start, VERSION } from "./starts.ts";
 
 const TITLE_CHARS_MAX = 120;
 const ENCODED_WORDS = /=\?utf-8\?q\?([^?\s]*)\?=(?: (?==\?))?/gi;
@@ -55,6 +55,6 @@ export function readSignature(source: Source, at: number): Read<DiffFile | undef
 
 export function readStray(source: Source, at: number): Read<DiffFile> {
   const end = nextStart(source, at + 1);
-  const isStat = source.lines.slice(at, end).some((line) => /^ ?\d+ files? changed/.test(line));
+  const isStat = source.lines.slice(at, end).some((line) => LISTING.test(line));
   return isStat && end < source.length ? asMessage(source, "Summary", at, end) : source.asWritten(at, end);
 }

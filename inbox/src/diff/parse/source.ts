@@ -1,6 +1,7 @@
 // A diff's lines, freed of how it was saved or printed.
 import type { DiffFile } from "../parse.ts";
 import { isColoured, withoutColour } from "./colour.ts";
+import { withoutGraph } from "./graph.ts";
 import { fileOf, linesOfText, withoutCr } from "./lines.ts";
 
 /** What was read, and the index of the line after it. */
@@ -13,7 +14,9 @@ const HEADER = /^(@@|diff |\*\*\* |Index: |\d+(,\d+)?[acd]\d)/;
 
 function split(diff: string): string[] {
   const text = diff.replace(/^\ufeff/, "");
-  const lines = text.split(text.trimEnd().includes("\n") || !/^(@@|diff |--- )/.test(text) ? "\n" : /\r\n?|\n/);
+  const lines = text.split(
+    text.trimEnd().includes("\n") || !/^(@@|diff |--- |\*\*\* |From |commit )/.test(text) ? "\n" : /\r\n?|\n/,
+  );
   if (lines.at(-1) === "") lines.pop();
   return lines;
 }
@@ -39,8 +42,8 @@ export class Source {
   readonly loneFiles: DiffFile[] = [];
 
   constructor(diff: string, filename: string) {
-    const written = unfenced(split(diff));
-    this.coloured = isColoured(diff) ? written : undefined;
+    const written = withoutGraph(unfenced(split(diff)));
+    this.coloured = isColoured(written) ? written : undefined;
     const lines = this.coloured?.map(withoutColour) ?? written;
     // Where even the headers end in CRLF, that is how the diff was saved and says nothing of the files.
     this.lines = lines.find((line) => HEADER.test(line))?.endsWith("\r") ? lines.map(withoutCr) : lines;
