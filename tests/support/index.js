@@ -4,6 +4,7 @@ export * from "./http.js";
 export * from "./manifests.js";
 export * from "./mcp.js";
 export * from "./png.js";
+export * from "./repository.js";
 export * from "./rpc.js";
 export * from "./server.js";
 export * from "./socket.js";

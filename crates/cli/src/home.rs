@@ -16,9 +16,13 @@ impl Home {
     pub fn locate(chosen: Option<PathBuf>) -> Result<Self> {
         let dir = chosen
             .or_else(|| path_setting("LOOPBACK_HOME"))
-            .or_else(|| Some(dirs::data_local_dir()?.join("loopback")))
+            .or_else(Self::default_dir)
             .context("there is no home folder; set LOOPBACK_HOME")?;
         Ok(Self { dir: path::absolute(dir)? })
+    }
+
+    pub fn default_dir() -> Option<PathBuf> {
+        Some(dirs::data_local_dir()?.join("loopback"))
     }
 
     /// Makes the folder if need be. Some people keep their home in git, which must never pick up a token.

@@ -12,6 +12,7 @@ mod home;
 mod hook;
 mod hook_link;
 mod panes;
+mod references;
 mod render;
 mod secret;
 mod server;

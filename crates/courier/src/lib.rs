@@ -152,6 +152,14 @@ impl Courier {
         }
     }
 
+    /// The result that has come for a call, if any.
+    pub fn output_for(&self, id: &str) -> Option<&ToolOutput> {
+        match self.calls.get(id)? {
+            Stage::Ready(outcome) => outcome.as_ref().ok(),
+            _ => None,
+        }
+    }
+
     /// The images that finishing this call now would show.
     pub fn images_for(&self, id: &str) -> Vec<StoredImage> {
         let own = match self.calls.get(id) {

@@ -18,6 +18,7 @@ pub static ADAPTER: Adapter = Adapter {
     has_flat_output: false,
     mail_events: &["UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop"],
     parts,
+    plans: Some(|| Ok(claude_settings_path()?.with_file_name("plans"))),
     advice: None,
 };
 

@@ -34,6 +34,7 @@ pub static ADAPTER: Adapter = Adapter {
     has_flat_output: false,
     mail_events: &["PostToolUse", "Stop"],
     parts,
+    plans: None,
     advice: Some("Codex will ask you to review the new hooks. They run only once you trust them."),
 };
 

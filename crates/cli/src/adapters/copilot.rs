@@ -18,6 +18,7 @@ pub static ADAPTER: Adapter = Adapter {
     has_flat_output: true,
     mail_events: &["postToolUse", "agentStop"],
     parts,
+    plans: Some(|| Ok(folder("COPILOT_HOME", ".copilot")?.join("session-state/*/plan.md"))),
     advice: Some(
         "Start it as `copilot --allow-tool loopback`, so that asking needs no permission.",
     ),

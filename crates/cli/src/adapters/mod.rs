@@ -9,6 +9,8 @@ mod installation;
 mod opencode;
 pub mod shared_hooks;
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 pub use installation::{HookCommand, Installation, Part};
@@ -40,6 +42,8 @@ pub struct Adapter {
     /// The events at which a hook's output reaches the model.
     pub mail_events: &'static [&'static str],
     pub parts: fn(&HookCommand) -> Result<Vec<Part>>,
+    /// Where it has a model write plans, outside the workspace. A `*` stands for any one folder.
+    pub plans: Option<fn() -> Result<PathBuf>>,
     /// What the person must still do.
     pub advice: Option<&'static str>,
 }

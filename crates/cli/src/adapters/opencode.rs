@@ -15,6 +15,7 @@ pub static ADAPTER: Adapter = Adapter {
     // A plugin hears of a turn's end too late to prolong it, and starts another instead.
     mail_events: &["UserPromptSubmit", "PostToolUse"],
     parts,
+    plans: Some(|| Ok(folder("XDG_DATA_HOME", ".local/share")?.join("opencode/plans"))),
     advice: None,
 };
 

@@ -1,5 +1,6 @@
 //! A blocking client for one server.
 
+mod blobs;
 mod transport;
 
 use std::fmt;
@@ -16,6 +17,7 @@ use ureq::http::{Method, Request, Response, request};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, AsSendBody, Body};
 
+pub use blobs::BlobBatches;
 pub use transport::Cancellation;
 use transport::{LONGEST_SILENCE, WaitLimits};
 

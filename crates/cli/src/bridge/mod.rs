@@ -4,7 +4,9 @@
 //! is a tool call when the server is too old to know agents.
 
 mod agent;
+mod blocks;
 mod conversation;
+mod disk;
 mod hooks;
 mod link;
 mod output;
@@ -13,6 +15,8 @@ mod relay;
 mod run_file;
 mod socket;
 mod tool_call;
+mod tool_list;
+mod tool_result;
 mod waking;
 
 use std::collections::HashMap;

@@ -8,10 +8,10 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::{Result, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use loopback_protocol::{Tool, limits::REATTACH_WINDOW_MS};
-use serde_json::Value;
+use serde_json::{Value, json};
 use ureq::http::Method;
 
-use super::{Bridge, locked, output, text_at};
+use super::{Bridge, locked, output, text_at, tool_list};
 use crate::api::{Api, Cancellation};
 use crate::target::is_transient_failure;
 use crate::terminal;
@@ -104,7 +104,7 @@ impl Bridge {
             if answer.get("jsonrpc").is_none() && !answer.is_array() {
                 bail!("{} answered {status}: {answer}", api.origin);
             }
-            self.deliver(answer, call);
+            self.deliver(&api, answer, call);
             return Ok(());
         }
         let mut answered = false;
@@ -114,7 +114,7 @@ impl Bridge {
             if let Some(event) =
                 line.strip_prefix("data:").and_then(|data| serde_json::from_str(data).ok())
             {
-                answered |= self.deliver(event, call);
+                answered |= self.deliver(&api, event, call);
             }
         }
         if answered || call.cancellation.is_cancelled() {
@@ -125,7 +125,7 @@ impl Bridge {
     }
 
     /// Passes one of the server's messages on. Says whether it was the answer.
-    fn deliver(&self, mut message: Value, call: &mut RelayedRequest) -> bool {
+    fn deliver(&self, api: &Api, mut message: Value, call: &mut RelayedRequest) -> bool {
         // Progress must keep growing, though the server counts from 0 on each attempt.
         if let Some(progress) = message.pointer_mut("/params/progress") {
             *progress = call.progress.into();
@@ -134,7 +134,12 @@ impl Bridge {
         if let Some(version) = text_at(&message, "/result/protocolVersion") {
             locked(&self.session).push(("MCP-Protocol-Version", version.to_owned()));
         }
-        make_project_optional(&mut message);
+        if let Some(Value::String(instructions)) = message.pointer_mut("/result/instructions")
+            && takes_references(api)
+        {
+            *instructions += tool_list::INSTRUCTIONS;
+        }
+        tool_list::adapt(&mut message);
         output::write(&message);
         message.get("method").is_none()
     }
@@ -182,20 +187,20 @@ fn header_value(text: &str) -> String {
     format!("=?base64?{}?=", BASE64_STANDARD.encode(text))
 }
 
-/// The bridge fills it in.
-fn make_project_optional(message: &mut Value) {
-    let tools = message.pointer_mut("/result/tools").and_then(Value::as_array_mut);
-    for tool in tools.into_iter().flatten() {
-        if let Some(Value::Array(required)) = tool.pointer_mut("/inputSchema/required") {
-            required.retain(|name| name != "project");
-        }
-    }
+/// A client reads the instructions before it lists the tools, so the bridge asks for itself.
+fn takes_references(api: &Api) -> bool {
+    let request = (api.at_root(Method::POST, "/mcp"))
+        .header("Content-Type", "application/json")
+        .header("Accept", "application/json");
+    let listing = json!({ "jsonrpc": "2.0", "id": 0, "method": "tools/list" });
+    let answer = api.with_short_timeout().send(request, listing.to_string());
+    answer
+        .and_then(|answer| api.json(answer))
+        .is_ok_and(|answer| tool_list::takes_references(&answer))
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]

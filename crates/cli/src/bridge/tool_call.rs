@@ -3,25 +3,26 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use base64::prelude::{BASE64_STANDARD, Engine};
-use loopback_courier::ToolRequest;
-use loopback_protocol::limits::{CONTINUATION_ROUNDS_MAX, IMAGE_BYTES_MAX, INLINE_IMAGE_BYTES_MAX};
+use loopback_courier::{Courier, ToolRequest};
+use loopback_protocol::limits::CONTINUATION_ROUNDS_MAX;
 use loopback_protocol::mcp::{self, Body, Message, Request};
 use loopback_protocol::{
-    AgentState, BridgeCallReply, CallWait, Code, Problem, StoredImage, Tool, ToolOutput, VERSION,
+    AgentState, Block, BridgeCallReply, CallWait, Code, Problem, Tool, ToolOutput,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use ureq::http::Method;
 
 use super::agent::Agent;
+use super::blocks::Arguments;
+use super::disk::{Disk, with_progress};
+use super::tool_result::{inline_images, response};
 use super::{Bridge, locked, output, text_at};
-use crate::api::{
-    Api, Cancellation, as_problem, encoded, has_been_answered, is_refusal, refusal_status,
-};
+use crate::api::{Api, Cancellation, as_problem, has_been_answered, is_refusal, refusal_status};
+use crate::secret;
 use crate::target::is_transient_failure;
-use crate::{secret, terminal};
 
+const SENDING_MESSAGE: &str = "Reading and sending the files";
+const CHECKING_MESSAGE: &str = "Checking whether the files have changed";
 /// Until the server has said how often.
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
 
@@ -68,7 +69,8 @@ impl Bridge {
                 progress: 0,
                 progressed_at,
             };
-            let served = call.serve(&tool_request, self.wait_seconds);
+            let served =
+                call.serve(&self.disk(&agent, cancellation), tool_request, self.wait_seconds);
             agent.update(|courier| courier.cancel_call(&call.id));
             served
         });
@@ -112,13 +114,21 @@ impl Bridge {
 
 impl ToolCall<'_> {
     /// False if the server is too old to serve it.
-    fn serve(&mut self, request: &ToolRequest, wait_seconds: Option<u32>) -> Result<bool> {
+    fn serve(
+        &mut self,
+        disk: &Disk,
+        mut request: ToolRequest,
+        wait_seconds: Option<u32>,
+    ) -> Result<bool> {
         let (agent, began) = (self.agent, Instant::now());
         agent.update(|courier| {
             courier.report.branch = agent.place.branch();
             courier.begin_call(&self.id);
         });
-        let Moved::Made(wait) = self.make_move(request, wait_seconds)? else { return Ok(false) };
+        if !self.show_references(disk, &mut request)? {
+            return Ok(true);
+        }
+        let Moved::Made(wait) = self.make_move(&request, wait_seconds)? else { return Ok(false) };
         let mut may_continue = false;
         if let Some(wait) = wait {
             let has_outcome = self.wait(began + Duration::from_millis(wait.wait_ms.into()), &wait);
@@ -127,16 +137,61 @@ impl ToolCall<'_> {
                 && self.request.modern
                 && self.round < CONTINUATION_ROUNDS_MAX;
         }
+        self.finish(disk, may_continue.then_some(self.round + 1))?;
+        Ok(true)
+    }
+
+    /// Reads what the call's blocks name into its arguments. False if that was refused, which ends the call.
+    fn show_references(&mut self, disk: &Disk, request: &mut ToolRequest) -> Result<bool> {
+        let tool = Tool::named(&request.tool);
+        let arguments = tool.and_then(|tool| Arguments::with_references(tool, &request.arguments));
+        let Some(arguments) = arguments else { return Ok(true) };
+        self.report_progress(SENDING_MESSAGE);
+        match with_progress(|| disk.show(arguments), || self.report_progress(SENDING_MESSAGE))?? {
+            Ok(arguments) => request.arguments = arguments,
+            Err(refusal) => {
+                self.write(Err(refusal), Vec::new(), None);
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn finish(&mut self, disk: &Disk, next_round: Option<u32>) -> Result<()> {
+        let agent = self.agent;
+        let approval = approval_for(&agent.courier(), &self.id);
+        let check = |(ask_id, blocks): &(String, Vec<Block>)| {
+            with_progress(|| disk.check(ask_id, blocks), || self.report_progress(CHECKING_MESSAGE))
+        };
+        let finding = approval.as_ref().map(check).transpose()?;
         let images = agent.courier().images_for(&self.id);
         let images = inline_images(agent, &images);
         // Under the lock, so that the client's next call cannot begin before this one is acknowledged.
-        agent.update(|courier| {
-            courier.finish_call(&self.id, |outcome| {
-                !self.cancellation.is_cancelled()
-                    && output::write(&self.response(outcome, images, may_continue))
+        let is_finished = agent.update(|courier| {
+            // An approval that has come since must be checked too.
+            if approval_for(courier, &self.id) != approval {
+                return false;
+            }
+            courier.finish_call(&self.id, |mut outcome| {
+                if let (Ok(output), Some(finding)) = (&mut outcome, finding) {
+                    finding.add_to(output);
+                }
+                self.write(outcome, images, next_round)
             });
+            true
         });
-        Ok(true)
+        if is_finished { Ok(()) } else { self.finish(disk, next_round) }
+    }
+
+    /// Says whether the client got it.
+    fn write(
+        &self,
+        outcome: Result<ToolOutput, Problem>,
+        images: Vec<Value>,
+        next_round: Option<u32>,
+    ) -> bool {
+        !self.cancellation.is_cancelled()
+            && output::write(&response(&self.request, outcome, images, next_round))
     }
 
     fn make_move(&mut self, request: &ToolRequest, wait_seconds: Option<u32>) -> Result<Moved> {
@@ -166,7 +221,7 @@ impl ToolCall<'_> {
             .filter(|_| !self.cancellation.is_cancelled());
         let Some(call) = call else { return Ok(Moved::Made(None)) };
         if self.progressed_at.elapsed() >= KEEP_ALIVE {
-            self.report_progress();
+            self.report_progress(mcp::WAITING_MESSAGE);
         }
         let answer = match agent.post::<BridgeCallReply>(
             &api.with_wait_seconds(wait_seconds),
@@ -197,8 +252,8 @@ impl ToolCall<'_> {
     fn wait(&mut self, deadline: Instant, wait: &CallWait) -> bool {
         let keep_alive = Duration::from_millis(wait.keep_alive_ms.into());
         while let Some(left) = deadline.checked_duration_since(Instant::now()) {
-            self.report_progress();
-            let is_over = |courier: &loopback_courier::Courier| {
+            self.report_progress(mcp::WAITING_MESSAGE);
+            let is_over = |courier: &Courier| {
                 courier.has_outcome(&self.id)
                     || self.cancellation.is_cancelled()
                     || courier.report.state == AgentState::Gone
@@ -210,79 +265,28 @@ impl ToolCall<'_> {
         false
     }
 
-    fn report_progress(&mut self) {
+    fn report_progress(&mut self, message: &str) {
         if let Some(token) = &self.request.progress_token {
-            let params = json!({ "progressToken": token, "progress": self.progress, "message": mcp::WAITING_MESSAGE });
+            let params =
+                json!({ "progressToken": token, "progress": self.progress, "message": message });
             output::write(
                 &json!({ "jsonrpc": "2.0", "method": "notifications/progress", "params": params }),
             );
         }
         (self.progress, self.progressed_at) = (self.progress + 1, Instant::now());
     }
+}
 
-    fn response(
-        &self,
-        outcome: Result<ToolOutput, Problem>,
-        images: Vec<Value>,
-        may_continue: bool,
-    ) -> Value {
-        let text = |text: String| json!({ "type": "text", "text": text });
-        let (result_type, mut result) = match outcome {
-            Err(problem) => {
-                ("complete", json!({ "content": [text(problem.to_string())], "isError": true }))
-            }
-            Ok(output)
-                if may_continue
-                    && output.result.is_none()
-                    && !output.structured.contains_key("messages") =>
-            {
-                let ids = output
-                    .structured
-                    .get("remaining")
-                    .cloned()
-                    .unwrap_or_else(|| json!([output.structured.get("askId")]));
-                let state = json!({ "askIds": ids, "round": self.round + 1 });
-                ("input_required", json!({ "requestState": state.to_string() }))
-            }
-            Ok(output) => {
-                let content: Vec<_> = [text(output.text)].into_iter().chain(images).collect();
-                ("complete", json!({ "content": content, "structuredContent": output.structured }))
-            }
-        };
-        if let Some(fields) = result.as_object_mut().filter(|_| self.request.modern) {
-            let server = json!({ "io.modelcontextprotocol/serverInfo": { "name": "loopback", "version": VERSION } });
-            fields.extend([("resultType".into(), result_type.into()), ("_meta".into(), server)]);
-        }
-        json!({ "jsonrpc": "2.0", "id": self.request.id, "result": result })
-    }
+/// The ask that a call's result approves, with the references that it showed.
+fn approval_for(courier: &Courier, call_id: &str) -> Option<(String, Vec<Block>)> {
+    let output = courier.output_for(call_id)?;
+    Some((output.structured.get("askId")?.as_str()?.to_owned(), output.approved.clone()?))
 }
 
 /// An unknown ask is a 404 too, but a sync never is.
 fn lacks_agents(agent: &Agent, api: &Api) -> bool {
     let sync = agent.courier().sync();
     agent.poll(api, &sync).is_err_and(|error| refusal_status(&error) == Some(404))
-}
-
-/// As many as fit. The text has each one's address, so a result still goes out if their bytes cannot.
-fn inline_images(agent: &Agent, images: &[StoredImage]) -> Vec<Value> {
-    let fetch = |image: &StoredImage| -> Result<Value> {
-        let api = agent.target.running_api()?.with_short_timeout();
-        let mut response =
-            api.send(api.route(Method::GET, &format!("/files/{}", encoded(&image.id))), ())?;
-        let bytes = response.body_mut().with_config().limit(IMAGE_BYTES_MAX + 1).read_to_vec()?;
-        Ok(
-            json!({ "type": "image", "mimeType": image.content_type, "data": BASE64_STANDARD.encode(bytes) }),
-        )
-    };
-    let mut room = INLINE_IMAGE_BYTES_MAX;
-    let fitting = images.iter().filter(|image| {
-        room.checked_sub(image.size.div_ceil(3) * 4).map(|rest| room = rest).is_some()
-    });
-    fitting
-        .filter_map(|image| {
-            fetch(image).map_err(|error| terminal::note(format_args!("{error:#}"))).ok()
-        })
-        .collect()
 }
 
 fn fill_in_project(message: &mut Value, project: &str) {
