@@ -1,6 +1,20 @@
 import assert from "node:assert/strict";
 import { before, test } from "node:test";
-import { APPROVED, markdown, ok, openAsk, png, readAsk, reply, review, upload } from "../support/index.js";
+import {
+  APPROVED,
+  changesBlock,
+  fileBlock,
+  filesShown,
+  followUp,
+  markdown,
+  ok,
+  openAsk,
+  png,
+  readAsk,
+  reply,
+  review,
+  upload,
+} from "../support/index.js";
 import { newUser, sharedUser } from "./support.js";
 
 const source = sharedUser();
@@ -51,4 +65,31 @@ test("a damaged line is named by its number in the file, and the mended file imp
   await user.fails(["import"], /empty/);
   await user.ok(["import", saved(lines)]);
   await assertSameSpace(user);
+});
+
+test("files from a disk travel with their asks, and a damaged or missing one is named", async (t) => {
+  const [from, to] = [newUser(t), newUser(t)];
+  await Promise.all([from.start(), to.start()]);
+  const files = [
+    { path: "a.txt", old: "old\n", new: "" },
+    { path: "large.txt", new: "a long line of text\n".repeat(120_000) },
+    ...Array.from({ length: 210 }, (_, index) => ({ path: `src/${index}`, new: `${index}\n` })),
+  ];
+  const [changes, plan] = [await changesBlock(from.api, files), await fileBlock(from.api, "plan.md", "old\n")];
+  const askId = await openAsk(from.api, review({ content: [changes] }));
+  await reply(from.api, askId, followUp());
+  ok(await from.api.put("/agent/follow-ups", { askId, answer: "See", content: [plan], waitSeconds: 0 }));
+  assert.deepEqual(await from.json(["export", "backup.jsonl"]), { asks: 1, files: 0, blobs: 216 });
+
+  const written = from.read("backup.jsonl").trimEnd().split("\n");
+  const at = written.findIndex((line) => line.includes(`"data":"${btoa("7\n")}"`));
+  const damaged = written.with(at, written[at].replace(btoa("7\n"), btoa("8\n")));
+  await to.fails(["import"], new RegExp(`line ${at + 1}: .*damaged`), { input: damaged.join("\n") });
+  assert.match((await to.run(["import"], { input: written.toSpliced(at, 1).join("\n") })).stderr, /export lacks 1 of/);
+  assert.match((await to.run(["export", "partial.jsonl"])).stderr, /server lacks 1 of.*\n.*exported 1 asks/);
+
+  await to.ok(["import"], { input: written.join("\r\n") });
+  for (const block of [changes, plan]) {
+    assert.deepEqual(await filesShown(to.api, askId, block), await filesShown(from.api, askId, block));
+  }
 });
