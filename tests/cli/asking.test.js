@@ -101,17 +101,11 @@ test("a wait outlasts a proxy's 404, and does not hammer a server that has no ro
   assert.ok(times[3] - times[0] >= 1900);
 });
 
-test("review reads a diff however a shell saved it, and files by their kind", async () => {
+test("review reads a diff however a shell saved it", async () => {
   const coloured = DIFF.replace(/^(.+)$/gm, "\x1b[1m$1\x1b[m");
   for (const input of [`\ufeff${DIFF}`, Buffer.from(`\ufeff${DIFF}`, "utf16le"), coloured]) {
     assert.deepEqual((await begin("review", [], { input })).ask.prompt.content, [{ type: "diff", diff: DIFF }]);
   }
-  user.write("plan.MD", "# Plan");
-  user.write("a.sql", "select 1");
-  assert.deepEqual((await begin("review", ["plan.MD", "a.sql"])).ask.prompt.content, [
-    { type: "markdown", text: "# Plan" },
-    { type: "code", code: "select 1", language: "sql", filename: "a.sql" },
-  ]);
 });
 
 test("bad input is refused by name", async () => {

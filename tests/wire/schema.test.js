@@ -7,12 +7,12 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import {
   APPROVED,
   agentReport,
-  newAgentKey,
   briefing,
   collect,
   followUp,
   markdown,
   mintToken,
+  newAgentKey,
   ok,
   openAsk,
   question,
@@ -164,13 +164,24 @@ const requests = {
   "a bridge's call": () => [
     "POST",
     "/agent/calls",
-    { callId: randomUUID(), sequence: 0, tool: "ask_question", arguments: question(), client: { name: "c" }, agent: report() },
+    {
+      callId: randomUUID(),
+      sequence: 0,
+      tool: "ask_question",
+      arguments: question(),
+      client: { name: "c" },
+      agent: report(),
+    },
   ],
   "a bridge's sync": async () => {
     const askId = await owing(question(), RED);
     const acknowledgements = { results: [{ result: { askId, turn: 1 }, callsBegun: 1 }], messages: [randomUUID()] };
     const awaited = JSON.stringify({ asks: [[askId, 0]], rejoined: false, unrecorded: false });
-    return ["POST", "/agent/sync", { agent: report(), acknowledgements, waits: [{ callId: randomUUID(), awaited }], takesMessages: true }];
+    return [
+      "POST",
+      "/agent/sync",
+      { agent: report(), acknowledgements, waits: [{ callId: randomUUID(), awaited }], takesMessages: true },
+    ];
   },
   "being away": () => ["PUT", "/away", { until: new Date(Date.now() + 3_600_000).toISOString(), note: "Lunch" }],
   "a withdrawal": async () => ["POST", "/agent/withdrawals", { askId: await openAsk(server.api), reason: "Solved" }],

@@ -70,7 +70,10 @@ describe("a tool's HTTP route", () => {
     const viaTool = () => modernCaller(server).request("tools/call", { name: "ask_question", arguments: other });
     await reply(server.api, resultOf((await viaTool()).result).askId);
     const { rejoined, ageSeconds, ...same } = resultOf((await viaTool()).result);
-    assert.deepEqual([rejoined, typeof ageSeconds, Object.keys(same).sort()], [true, "number", Object.keys(result).sort()]);
+    assert.deepEqual(
+      [rejoined, typeof ageSeconds, Object.keys(same).sort()],
+      [true, "number", Object.keys(result).sort()],
+    );
   });
 
   test("refuses with a status", async () => {

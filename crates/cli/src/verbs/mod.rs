@@ -13,10 +13,12 @@ mod notify;
 mod open;
 mod pane;
 mod reply;
+mod review;
 mod start;
 mod status;
 mod token;
 mod transfer;
+mod waiting;
 
 use std::process::ExitCode;
 
@@ -49,7 +51,7 @@ verbs![
     hook::Hook,
     mcp::Mcp,
     ask::Ask,
-    ask::Review,
+    review::Review,
     inbox::Inbox,
     reply::Reply,
     agents::Agents,

@@ -1,6 +1,8 @@
 //! Asks and replies as plain text.
 
-use loopback_protocol::{Ask, Block, Comment, Entry, Point, Prompt, Reply};
+mod comment;
+
+use loopback_protocol::{Ask, Block, DiskSnapshot, Entry, Point, Prompt, Reply};
 
 /// An ask in full, its thread included.
 pub fn ask(ask: &Ask) -> String {
@@ -19,7 +21,8 @@ pub fn ask(ask: &Ask) -> String {
         facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
     )];
     parts.extend(prompt(&ask.prompt));
-    parts.extend(ask.thread.iter().flat_map(entry));
+    let shown = if let Prompt::Review(review) = &ask.prompt { &*review.content } else { &[] };
+    parts.extend(ask.thread.iter().flat_map(|written| entry(written, shown)));
     parts.extend(head.closed_reason.map(|reason| {
         format!("Closed as {reason}. {}", head.closed_note.as_deref().unwrap_or_default())
     }));
@@ -28,6 +31,11 @@ pub fn ask(ask: &Ask) -> String {
 
 /// What the person chose and wrote, a line each, and nothing else.
 pub fn reply(reply: &Reply) -> Vec<String> {
+    reply_on(reply, &[])
+}
+
+/// The same, where a comment on one of the files among `shown` names it.
+pub fn reply_on(reply: &Reply, shown: &[Block]) -> Vec<String> {
     let mut lines = match reply {
         Reply::Answered { selected, text, .. } => selected.iter().chain(text).cloned().collect(),
         Reply::Approved { note: words, .. } | Reply::ChangesRequested { feedback: words, .. } => {
@@ -43,23 +51,9 @@ pub fn reply(reply: &Reply) -> Vec<String> {
             })
             .collect(),
     };
-    lines.extend(reply.comments().iter().map(comment));
+    lines.extend(reply.comments().iter().map(|made| comment::lines(made, shown)));
     lines.extend(reply.images().iter().map(|id| format!("[image /api/v1/files/{id}]")));
     lines
-}
-
-/// `file:line: text`, as compilers write it, so that an editor can jump there.
-fn comment(comment: &Comment) -> String {
-    let file = comment.file.clone().unwrap_or_else(|| format!("block {}", comment.block));
-    let line = comment.line.map(|line| format!(":{line}")).unwrap_or_default();
-    let end = comment.end_line.map(|line| format!("-{line}")).unwrap_or_default();
-    let quote: String = comment
-        .quote
-        .iter()
-        .flat_map(|quote| quote.lines())
-        .map(|line| format!("\n  > {line}"))
-        .collect();
-    format!("{file}{line}{end}: {}{quote}", comment.text)
 }
 
 fn prompt(prompt: &Prompt) -> Vec<String> {
@@ -68,6 +62,7 @@ fn prompt(prompt: &Prompt) -> Vec<String> {
         Prompt::Question(question) => {
             parts.push(question.question.clone());
             parts.extend(question.context.clone());
+            parts.extend(question.content.iter().flatten().map(block));
             let options = question.options.iter().zip(1..).map(|(choice, number)| {
                 let mark = if choice.recommended == Some(true) { " (recommended)" } else { "" };
                 let description =
@@ -93,14 +88,14 @@ fn prompt(prompt: &Prompt) -> Vec<String> {
     parts
 }
 
-fn entry(entry: &Entry) -> Vec<String> {
+fn entry(entry: &Entry, shown: &[Block]) -> Vec<String> {
     match entry {
         Entry::Human(human) => {
             let name = human.by.as_ref().map_or("The person", |actor| actor.label());
             let note = if human.taken_back_at.is_some() { " (taken back)" } else { "" };
             [format!("— {name}: {}{note}", human.reply.outcome())]
                 .into_iter()
-                .chain(reply(&human.reply))
+                .chain(reply_on(&human.reply, shown))
                 .collect()
         }
         Entry::Agent(agent) => {
@@ -130,7 +125,11 @@ fn block(block: &Block) -> String {
         Block::Image { caption, .. } => {
             format!("[image; see the inbox] {}", caption.as_deref().unwrap_or_default())
         }
-        Block::Changes { .. } => "[changes; see the inbox]".into(),
+        Block::Changes { snapshot, .. } => {
+            let DiskSnapshot { files, added, removed, .. } = snapshot.clone().unwrap_or_default();
+            let plural = if files == 1 { "" } else { "s" };
+            format!("[changes to {files} file{plural}, +{added} -{removed}; see the inbox]")
+        }
         Block::File { path, .. } => format!("[{path}; see the inbox]"),
     }
 }
