@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use loopback_protocol::{
     AcknowledgedResult, Acknowledgements, AgentReport, AgentState, Away, BridgeCall,
-    BridgeCallReply, BridgeFrame, BridgeSync, BridgeWait, Problem, ResultId, StoredImage,
+    BridgeCallReply, BridgeFrame, BridgeSync, BridgeWait, EndedRun, Problem, ResultId, StoredImage,
     ToolOutput, UncollectedAnswer, limits::AGENT_WAITS_MAX, mcp::Client,
 };
 pub use mailbag::Mail;
@@ -22,6 +22,7 @@ pub struct Courier {
     /// Its `state` is what the client last said. A waiting call overrides that.
     pub report: AgentReport,
     pub away: Option<Away>,
+    is_registered: bool,
     calls_begun: u64,
     calls: BTreeMap<String, Stage>,
     /// Written to the client, and not yet known to be stored.
@@ -55,6 +56,7 @@ impl Courier {
         Self {
             report,
             away: None,
+            is_registered: false,
             calls_begun: 0,
             calls: BTreeMap::new(),
             mailbag: Mailbag::having_written(&unconfirmed.messages),
@@ -67,6 +69,16 @@ impl Courier {
             server_has_messages: false,
             answered: Vec::new(),
         }
+    }
+
+    /// Whether the server has stored this run, and so what it reported of ended ones.
+    pub const fn is_registered(&self) -> bool {
+        self.is_registered
+    }
+
+    /// The ended runs that the server has yet to hear of.
+    pub fn unreported_runs(&self) -> &[EndedRun] {
+        self.report.neighbours.as_ref().map_or(&[], |neighbours| &neighbours.ended)
     }
 
     pub fn begin_call(&mut self, id: &str) {
@@ -122,9 +134,16 @@ impl Courier {
             }
             BridgeFrame::Refused { call_id: None, .. } | BridgeFrame::Unknown => {}
             BridgeFrame::Messages { items } => self.mailbag.add(items),
-            BridgeFrame::Status { acknowledged, has_messages, answered, away } => {
+            BridgeFrame::Status { run, acknowledged, has_messages, answered, away } => {
                 self.note_stored(&acknowledged);
-                self.report.neighbours = None;
+                // A socket is sent news of its agent before the run that opened it has said a word.
+                if run.as_ref() == Some(&self.report.run) {
+                    self.is_registered = true;
+                    self.report
+                        .neighbours
+                        .iter_mut()
+                        .for_each(|neighbours| neighbours.ended.clear());
+                }
                 (self.server_has_messages, self.answered, self.away) =
                     (has_messages, answered, away);
             }

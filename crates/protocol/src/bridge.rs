@@ -46,7 +46,6 @@ pub struct AgentReport {
     pub has_hooks: bool,
     #[serde(default)]
     pub can_wake: bool,
-    /// Until the server has answered once.
     pub neighbours: Option<Neighbours>,
 }
 
@@ -55,6 +54,7 @@ pub struct AgentReport {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Neighbours {
     pub running: Vec<String>,
+    /// Until a status names this run.
     pub ended: Vec<EndedRun>,
 }
 
@@ -225,6 +225,8 @@ pub enum BridgeFrame {
     },
     /// Ends the answer to each sync, and comes again when any of it changes.
     Status {
+        /// The agent's latest run, once the server has stored it.
+        run: Option<String>,
         acknowledged: Acknowledgements,
         has_messages: bool,
         answered: Vec<UncollectedAnswer>,

@@ -107,7 +107,7 @@ impl Agent {
     /// Changes the courier, and tells everything that waits on it.
     pub fn update<T>(&self, change: impl FnOnce(&mut Courier) -> T) -> T {
         let mut courier = self.courier();
-        let (recorded, neighbours) = (self.as_ended(&courier), courier.report.neighbours.clone());
+        let (recorded, unreported) = (self.as_ended(&courier), courier.unreported_runs().to_vec());
         let value = change(&mut courier);
         self.changed.notify_all();
         // A full buffer means that it has been rung already.
@@ -115,10 +115,10 @@ impl Agent {
         if let Some(file) = &self.run_file {
             let (current, reported) = (
                 self.as_ended(&courier),
-                neighbours.filter(|_| courier.report.neighbours.is_none()),
+                Some(unreported).filter(|runs| !runs.is_empty() && courier.is_registered()),
             );
             let noted = (if current == recorded { Ok(()) } else { file.record(&current) })
-                .and_then(|()| reported.map_or(Ok(()), |reported| file.forget(&reported.ended)));
+                .and_then(|()| reported.map_or(Ok(()), |reported| file.forget(&reported)));
             noted.err().iter().for_each(|error| terminal::note(format_args!("{error:#}")));
         }
         value

@@ -110,9 +110,8 @@ impl Bridge {
         let Some(agent) = self.agent_of_report(&report)? else { return line.send(&()) };
         // An agent that has only just started has yet to hear whether the person is away.
         if report.happening == Happening::PromptShown {
-            agent.wait_until(FETCH_TIMEOUT, |courier| {
-                courier.report.neighbours.is_none() || agent.is_cut_off()
-            });
+            agent
+                .wait_until(FETCH_TIMEOUT, |courier| courier.is_registered() || agent.is_cut_off());
         }
         let is_ending = matches!(report.happening, Happening::TurnEnded { .. });
         let takes_mail = report.takes_mail

@@ -103,6 +103,7 @@ pub(super) fn news(
         said: mail::uncollected_answer(ask),
     });
     let status = BridgeFrame::Status {
+        run: (!tx.db.is_read_only()).then(|| record.run.clone()),
         acknowledged,
         has_messages: record.agent.undelivered_messages > 0,
         answered: answered.collect(),

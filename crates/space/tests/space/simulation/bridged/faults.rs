@@ -80,7 +80,7 @@ impl World<'_> {
         let (run, acknowledgements) =
             (agent.courier.report.run.clone(), agent.courier.unconfirmed().clone());
         self.run_files[folder].push(EndedRun { key: key.clone(), run, acknowledgements });
-        let is_resumed = agent.courier.report.neighbours.is_none() && self.rng.u8(..3) == 0;
+        let is_resumed = agent.courier.is_registered() && self.rng.u8(..3) == 0;
         if self.rng.bool() {
             agent.courier.report.state = AgentState::Gone;
             let goodbye = agent.courier.sync();

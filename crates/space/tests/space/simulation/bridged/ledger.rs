@@ -129,14 +129,7 @@ impl World<'_> {
                 Some(earlier) if earlier.owner != ask.owner => {
                     assert!(
                         self.runs_of(&ask.owner).any(|heir| self.succeeds(heir, &earlier.owner)),
-                        "an ask went to another agent: {:#?}",
-                        [&earlier.owner, &ask.owner].map(|id| Vec::from_iter(
-                            self.runs_of(id).map(|run| (
-                                run.folder,
-                                run.started_at_step,
-                                run.died_at_step
-                            ))
-                        ))
+                        "an ask went to another agent"
                     );
                     self.count("agent: inherited an ask");
                 }

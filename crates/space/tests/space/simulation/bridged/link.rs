@@ -193,7 +193,7 @@ impl World<'_> {
         let agent = &mut self.agents[index];
         let neighbours = agent.courier.report.neighbours.clone();
         agent.courier.receive(frame);
-        if let Some(reported) = neighbours.filter(|_| agent.courier.report.neighbours.is_none()) {
+        if let Some(reported) = neighbours.filter(|_| agent.courier.is_registered()) {
             self.run_files[agent.folder].retain(|ended| !reported.ended.contains(ended));
         }
     }
