@@ -23,8 +23,8 @@ CREATE TABLE agents (
   run_started_at INTEGER NOT NULL,
   -- The turns that it has finished in that run.
   stops INTEGER NOT NULL,
-  -- The latest run that is known to be over.
-  ended_run TEXT,
+  -- The latest runs that are known to be over, as JSON.
+  ended_runs TEXT NOT NULL,
   -- While it has no socket: when it is taken to have gone.
   present_until INTEGER,
   -- The runs whose asks it may take over, as JSON.

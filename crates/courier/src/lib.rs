@@ -81,6 +81,21 @@ impl Courier {
         self.report.neighbours.as_ref().map_or(&[], |neighbours| &neighbours.ended)
     }
 
+    /// What the next bridge in this place is to report, should this one die now.
+    pub fn as_ended(&self, key: &str) -> EndedRun {
+        EndedRun {
+            key: key.into(),
+            run: self.report.run.clone(),
+            earlier_runs: self
+                .report
+                .neighbours
+                .iter()
+                .flat_map(|known| known.runs_of(key))
+                .collect(),
+            acknowledgements: self.unconfirmed.clone(),
+        }
+    }
+
     pub fn begin_call(&mut self, id: &str) {
         self.calls.insert(id.into(), Stage::Moving { sequence: self.calls_begun });
         self.calls_begun += 1;

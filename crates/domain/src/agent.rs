@@ -3,6 +3,9 @@
 use loopback_protocol::{Agent, AgentState, Timestamp};
 use serde::{Deserialize, Serialize};
 
+/// A request does not outlive this many restarts of its client.
+pub const ENDED_RUNS_KEPT: usize = 16;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct AgentRecord {
     pub agent: Agent,
@@ -11,8 +14,8 @@ pub struct AgentRecord {
     /// When that began, by its host's clock.
     pub run_started_at: Timestamp,
     pub stops: u32,
-    /// The latest run that is known to be over, and not merely out of touch.
-    pub ended_run: Option<String>,
+    /// The latest runs that are known to be over, and not merely out of touch.
+    pub ended_runs: Vec<String>,
     /// While it has no socket: when it is taken to have gone.
     pub present_until: Option<Timestamp>,
     /// Those in its place that had stopped, leaving asks, when it started.
@@ -29,6 +32,13 @@ pub struct AgentRun {
 impl AgentRecord {
     pub fn is_gone(&self) -> bool {
         self.agent.state == AgentState::Gone
+    }
+
+    pub fn note_ended(&mut self, run: String) {
+        if !self.ended_runs.contains(&run) {
+            self.ended_runs.insert(0, run);
+            self.ended_runs.truncate(ENDED_RUNS_KEPT);
+        }
     }
 
     /// Whether it started in the other's place after that one had gone.

@@ -58,12 +58,23 @@ pub struct Neighbours {
     pub ended: Vec<EndedRun>,
 }
 
+impl Neighbours {
+    /// The ended runs of the agent with this secret, oldest first.
+    pub fn runs_of(&self, key: &str) -> Vec<String> {
+        let own = self.ended.iter().filter(|ended| ended.key == key);
+        own.flat_map(|ended| ended.earlier_runs.iter().chain([&ended.run])).cloned().collect()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct EndedRun {
     /// Its agent's secret.
     pub key: String,
     pub run: String,
+    /// Those before it whose end it had yet to report.
+    #[serde(default)]
+    pub earlier_runs: Vec<String>,
     /// What it had passed on and not yet got through to the server.
     pub acknowledgements: Acknowledgements,
 }

@@ -11,7 +11,6 @@ use anyhow::Result;
 use loopback_courier::Courier;
 use loopback_protocol::{
     AGENT_KEY_HEADER, Acknowledgements, AgentReport, AgentState, BridgeSync, BridgeSyncReply,
-    EndedRun,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -107,14 +106,15 @@ impl Agent {
     /// Changes the courier, and tells everything that waits on it.
     pub fn update<T>(&self, change: impl FnOnce(&mut Courier) -> T) -> T {
         let mut courier = self.courier();
-        let (recorded, unreported) = (self.as_ended(&courier), courier.unreported_runs().to_vec());
+        let (recorded, unreported) =
+            (courier.as_ended(&self.key), courier.unreported_runs().to_vec());
         let value = change(&mut courier);
         self.changed.notify_all();
         // A full buffer means that it has been rung already.
         let _ = (&self.doorbell).write(&[0]);
         if let Some(file) = &self.run_file {
             let (current, reported) = (
-                self.as_ended(&courier),
+                courier.as_ended(&self.key),
                 Some(unreported).filter(|runs| !runs.is_empty() && courier.is_registered()),
             );
             let noted = (if current == recorded { Ok(()) } else { file.record(&current) })
@@ -180,7 +180,7 @@ impl Agent {
     pub fn end(self: &Arc<Self>) {
         let (sync, ended) = self.update(|courier| {
             courier.report.state = AgentState::Gone;
-            (courier.sync(), self.as_ended(courier))
+            (courier.sync(), courier.as_ended(&self.key))
         });
         let (agent, (done, outcome)) = (Arc::clone(self), mpsc::channel());
         thread::spawn(move || {
@@ -193,13 +193,5 @@ impl Agent {
         }
         // The conversation may be resumed while this process lives.
         self.run_file.iter().for_each(RunFile::release);
-    }
-
-    fn as_ended(&self, courier: &Courier) -> EndedRun {
-        EndedRun {
-            key: self.key.clone(),
-            run: courier.report.run.clone(),
-            acknowledgements: courier.unconfirmed().clone(),
-        }
     }
 }

@@ -62,6 +62,7 @@ impl RunFile {
         file.record(&EndedRun {
             key: key.clone(),
             run: run.into(),
+            earlier_runs: neighbours.runs_of(&key),
             acknowledgements: unconfirmed.clone(),
         })?;
         Ok(BegunRun { file, key, neighbours, unconfirmed })

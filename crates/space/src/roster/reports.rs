@@ -1,6 +1,6 @@
 //! Taking in what a bridge says of its agent.
 
-use loopback_domain::{AgentRecord, Error};
+use loopback_domain::{AgentRecord, ENDED_RUNS_KEPT, Error};
 use loopback_protocol::{
     Agent, AgentReport, AgentState, Code, EndedRun, Problem, agent_id,
     limits::{AGENTS_MAX, LAST_WORDS_CHARS_MAX},
@@ -44,7 +44,7 @@ pub fn take(
                 "This `Loopback-Agent-Key` is that of another person's agent.",
             ));
         }
-        Some(record) if record.ended_run.as_ref() == Some(&run) => {
+        Some(record) if record.ended_runs.contains(&run) => {
             return Err(Error::AgentEnded.into());
         }
         _ => {}
@@ -54,6 +54,8 @@ pub fn take(
         return Ok(stored.unwrap_or(reported));
     }
     if report.state == AgentState::Gone {
+        end_neighbours(tx, &reported, report)?;
+        let stored = tx.db.agents().by_id(id)?;
         return end_run(tx, reported, stored);
     }
     let mut record = match stored.clone() {
@@ -116,7 +118,7 @@ fn as_reported(tx: &Transaction, caller: &Caller, id: &str, report: &AgentReport
         run: label(&report.run),
         run_started_at: report.started_at.unwrap_or(tx.now),
         stops: report.stops,
-        ended_run: None,
+        ended_runs: Vec::new(),
         present_until: None,
         predecessors: Vec::new(),
         is_listed: true,
@@ -155,10 +157,7 @@ fn begin_run(
     earlier: Option<AgentRecord>,
     report: &AgentReport,
 ) -> Result<AgentRecord> {
-    let neighbours = report.neighbours.clone().unwrap_or_default();
-    for ended in neighbours.ended.iter().take(NEIGHBOURS_MAX) {
-        end_neighbour(tx, &record, ended)?;
-    }
+    end_neighbours(tx, &record, report)?;
     if !earlier.as_ref().is_some_and(|earlier| earlier.is_listed) {
         make_room(tx)?;
     }
@@ -169,28 +168,43 @@ fn begin_run(
                 (&mut record.agent, earlier.agent);
             (agent.name, agent.undelivered_messages) = (name, undelivered_messages);
             agent.last_words = agent.last_words.take().or(last_words);
-            record.ended_run = Some(earlier.run);
             tx.db.agents().set_place(agent)?;
+            record.ended_runs = earlier.ended_runs;
+            record.note_ended(earlier.run);
         }
         None => record.agent.name = unused_name(tx, &record.agent.name)?,
     }
     let soon = tx.now.plus(presence::RECONNECT_GRACE_MS);
     record.predecessors = tx.db.agents().leavers_beside(&record, soon, NEIGHBOURS_MAX)?;
-    record.predecessors.retain(|leaver| !neighbours.running.contains(&leaver.agent_id));
+    let is_running =
+        |id| report.neighbours.as_ref().is_some_and(|known| known.running.contains(&id));
+    record.predecessors.retain(|leaver| !is_running(leaver.agent_id.clone()));
     // A stop that the server missed the run's start for is still announced.
     record.stops = 0;
     Ok(record)
 }
 
+fn end_neighbours(
+    tx: &mut Transaction,
+    reporter: &AgentRecord,
+    report: &AgentReport,
+) -> Result<()> {
+    let ended = report.neighbours.iter().flat_map(|neighbours| &neighbours.ended);
+    ended.take(NEIGHBOURS_MAX).try_for_each(|ended| end_neighbour(tx, reporter, ended))
+}
+
 fn end_neighbour(tx: &mut Transaction, reporter: &AgentRecord, ended: &EndedRun) -> Result<()> {
     let id = agent_id(&ended.key);
-    let stored = tx.db.agents().by_id(&id)?;
+    let mut stored = tx.db.agents().by_id(&id)?;
     if stored.as_ref().is_some_and(|record| record.agent.person.id != reporter.agent.person.id) {
         return Ok(());
     }
-    let agent = Agent { id: id.clone(), last_words: None, ..reporter.agent.clone() };
-    let mut record =
-        end_run(tx, AgentRecord { agent, run: label(&ended.run), ..reporter.clone() }, stored)?;
+    let agent = Agent { id, last_words: None, ..reporter.agent.clone() };
+    let of_run = |run| AgentRecord { agent: agent.clone(), run: label(run), ..reporter.clone() };
+    for run in ended.earlier_runs.iter().rev().take(ENDED_RUNS_KEPT).rev() {
+        stored = Some(end_run(tx, of_run(run), stored)?);
+    }
+    let mut record = end_run(tx, of_run(&ended.run), stored)?;
     acknowledging::take(tx, &mut record, &ended.run, &ended.acknowledgements)
 }
 
@@ -202,10 +216,10 @@ fn end_run(
 ) -> Result<AgentRecord> {
     let run = reported.run.clone();
     let mut record = stored.unwrap_or(AgentRecord { is_listed: false, ..reported.clone() });
+    record.note_ended(run.clone());
     if record.run != run && !record.is_gone() {
-        return Ok(record);
+        return tx.db.agents().save(&record).map(|()| record);
     }
-    record.ended_run = Some(run);
     if reported.stops > record.stops {
         record.agent.last_words = reported.agent.last_words.or(record.agent.last_words);
     }

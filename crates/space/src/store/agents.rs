@@ -17,6 +17,7 @@ impl AgentStore<'_> {
     /// Adds it, or replaces what is stored.
     pub fn save(&self, record: &AgentRecord) -> Result<()> {
         let (agent, predecessors) = (&record.agent, to_json(&record.predecessors)?);
+        let ended_runs = to_json(&record.ended_runs)?;
         let changing = columns! {
             project: &agent.project,
             branch: &agent.branch,
@@ -31,7 +32,7 @@ impl AgentStore<'_> {
             run: &record.run,
             run_started_at: record.run_started_at,
             stops: record.stops,
-            ended_run: &record.ended_run,
+            ended_runs: &ended_runs,
             present_until: record.present_until,
             predecessors: &predecessors,
             is_listed: record.is_listed,
@@ -148,7 +149,7 @@ fn read(row: &Row) -> Result<AgentRecord> {
         run: row.get("run")?,
         run_started_at: row.get("run_started_at")?,
         stops: row.get("stops")?,
-        ended_run: row.get("ended_run")?,
+        ended_runs: row.json("ended_runs")?,
         present_until: row.get("present_until")?,
         predecessors: row.json("predecessors")?,
         is_listed: row.get("is_listed")?,

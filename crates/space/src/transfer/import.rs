@@ -110,7 +110,7 @@ fn import_agent(tx: &mut Transaction, agent: Agent) -> Result<()> {
         agent: Agent { undelivered_messages: 0, ..agent },
         run: String::new(),
         stops: 0,
-        ended_run: None,
+        ended_runs: Vec::new(),
         present_until: None,
         predecessors: Vec::new(),
         is_listed: true,

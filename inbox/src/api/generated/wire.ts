@@ -258,6 +258,10 @@ export type BridgeFrame =
       answered: UncollectedAnswer[];
       away?: Away;
       hasMessages: boolean;
+      /**
+       * The agent's latest run, once the server has stored it.
+       */
+      run?: string;
       type: "status";
     };
 /**
@@ -834,9 +838,16 @@ export interface AgentReport {
   stops: number;
 }
 /**
- * Until the server has answered once.
+ * The agents of the same client and folder as the bridge found them when it started. The server
+ * cannot tell a dead agent from a dead link, and the bridge can.
+ *
+ * This interface was referenced by `Wire`'s JSON-Schema
+ * via the `definition` "Neighbours".
  */
 export interface Neighbours {
+  /**
+   * Until a status names this run.
+   */
   ended: EndedRun[];
   running: string[];
 }
@@ -846,6 +857,10 @@ export interface Neighbours {
  */
 export interface EndedRun {
   acknowledgements: Acknowledgements1;
+  /**
+   * Those before it whose end it had yet to report.
+   */
+  earlierRuns: string[];
   /**
    * Its agent's secret.
    */
@@ -1908,17 +1923,6 @@ export interface MessageRequest {
    * May be blank beside an image.
    */
   text: string;
-}
-/**
- * The agents of the same client and folder as the bridge found them when it started. The server
- * cannot tell a dead agent from a dead link, and the bridge can.
- *
- * This interface was referenced by `Wire`'s JSON-Schema
- * via the `definition` "Neighbours".
- */
-export interface Neighbours1 {
-  ended: EndedRun[];
-  running: string[];
 }
 /**
  * This interface was referenced by `Wire`'s JSON-Schema

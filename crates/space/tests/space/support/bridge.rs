@@ -6,7 +6,7 @@ use loopback_courier::{Courier, ToolRequest};
 use loopback_notify::Site;
 use loopback_protocol::{
     AgentReport, AgentState, BridgeCall, BridgeCallReply, BridgeSync, BridgeSyncReply, CallWait,
-    EndedRun, Neighbours, agent_id,
+    Neighbours, agent_id,
 };
 use loopback_space::{
     Authorization, BridgeSocketRequest, BridgedCall, BridgedCallOutcome, Result, output_of,
@@ -182,9 +182,6 @@ impl Bridge<'_> {
 
     /// As the next bridge on its machine finds it. The space is told nothing.
     pub fn die(self) -> Option<Neighbours> {
-        let acknowledgements = self.courier.unconfirmed().clone();
-        let ended =
-            vec![EndedRun { key: self.key, run: self.courier.report.run, acknowledgements }];
-        Some(Neighbours { running: vec![], ended })
+        Some(Neighbours { running: vec![], ended: vec![self.courier.as_ended(&self.key)] })
     }
 }

@@ -1,6 +1,6 @@
 //! Everything that goes wrong.
 
-use loopback_protocol::{AgentState, EndedRun};
+use loopback_protocol::AgentState;
 
 use super::{
     World,
@@ -77,10 +77,8 @@ impl World<'_> {
         (agent.is_alive, agent.died_at_step) = (false, Some(self.step));
         let (folder, key) = (agent.folder, agent.key.clone());
         let words = agent.errands.iter().map(|errand| errand.words).collect();
-        let (run, acknowledgements) =
-            (agent.courier.report.run.clone(), agent.courier.unconfirmed().clone());
-        self.run_files[folder].push(EndedRun { key: key.clone(), run, acknowledgements });
-        let is_resumed = agent.courier.is_registered() && self.rng.u8(..3) == 0;
+        self.run_files[folder].push(agent.courier.as_ended(&key));
+        let is_resumed = self.rng.u8(..3) == 0;
         if self.rng.bool() {
             agent.courier.report.state = AgentState::Gone;
             let goodbye = agent.courier.sync();
@@ -91,9 +89,6 @@ impl World<'_> {
             .filter(|socket| socket.agent == Some(index))
             .for_each(|socket| socket.agent = None);
         if is_resumed {
-            // No request outlives two starts of its client.
-            self.in_flight
-                .retain(|request| request.agent == index || self.agents[request.agent].key != key);
             self.count("agent: resumed");
         }
         self.start_agent(folder, is_resumed.then_some(key), words);
