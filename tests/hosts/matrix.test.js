@@ -7,7 +7,10 @@ import { QUICK, startReceiver } from "../notify/receivers.js";
 import {
   agentReport,
   briefing,
+  changesBlock,
   followUp,
+  hashOf,
+  manifestOf,
   mintToken,
   modernCaller,
   newAgentKey,
@@ -105,6 +108,19 @@ async function messagePath() {
   return `${path}/${ok(await acme().post(path, { text: "Hello" }), 201).id}`;
 }
 
+/** A manifest that has been offered, and its one blob. */
+async function offered() {
+  const bytes = Buffer.from(randomUUID());
+  const { route, json } = manifestOf([{ path: "a", new: { bytes } }]);
+  ok(await acme().put(route, json));
+  return { route, json, bytes };
+}
+
+async function blobPath() {
+  const content = [await changesBlock(acme(), [{ path: "a", new: "text" }])];
+  return `/asks/${await openAsk(acme(), review({ content }))}/blobs/${hashOf("text")}`;
+}
+
 const OWNED = true;
 const now = { waitSeconds: 0 };
 const toolRows = {
@@ -138,6 +154,19 @@ const routeRows = {
   "GET /whoami": [ANY],
   "DELETE /session": [ANY],
   "GET /files/{uploadId}": [ANY, async () => ({ path: `/files/${await upload(acme())}` }), OWNED],
+  "GET /asks/{id}/blobs/{hash}": [ANY, async () => ({ path: await blobPath() }), OWNED],
+  "PUT /agent/manifests/{manifest}": [AGENT, () => offered().then(({ route, json }) => ({ path: route, body: json }))],
+  "POST /agent/manifests/{manifest}/blobs": [
+    AGENT,
+    () =>
+      offered().then(({ route, bytes }) => ({ path: `${route}/blobs`, body: { blobs: [bytes.toString("base64")] } })),
+    OWNED,
+  ],
+  "PUT /agent/manifests/{manifest}/blobs/{hash}": [
+    AGENT,
+    () => offered().then(({ route, bytes }) => ({ path: `${route}/blobs/${hashOf(bytes)}`, body: bytes })),
+    OWNED,
+  ],
   "GET /snapshot": [READ],
   "GET /changes": [READ],
   "GET /asks": [READ],

@@ -8,7 +8,9 @@ import {
   APPROVED,
   agentReport,
   briefing,
+  changesBlock,
   collect,
+  fileBlock,
   followUp,
   markdown,
   mintToken,
@@ -58,6 +60,7 @@ const ajv = new Ajv2020({ strict: false, validateFormats: false });
 const below = seeded(SEED);
 let paths;
 let image;
+let fromDisk;
 
 before(async () => {
   await server.ready;
@@ -65,6 +68,10 @@ before(async () => {
   ajv.addSchema(document, "api");
   paths = document.paths;
   image = await upload(server.api);
+  fromDisk = [
+    await changesBlock(server.api, [{ path: "a", old: "x", new: "y" }], { base: "main", paths: ["a"] }),
+    await fileBlock(server.api, "plan.md", "Plan"),
+  ];
 });
 
 function fits({ $ref }, value, context) {
@@ -123,6 +130,7 @@ const blocks = () => [
   { type: "code", code: "x", language: "c" },
   { type: "diff", diff: "+x" },
   { type: "image", uploadId: image, caption: "Shot" },
+  ...fromDisk,
 ];
 const options = () => ({ agent: "main", key: randomUUID(), expiresInSeconds: 600 });
 const replyTo = async (input, body) => ["POST", `/asks/${await openAsk(server.api, input)}/reply?turn=0`, body];
@@ -130,7 +138,11 @@ const owing = async (input, body) => (await reply(server.api, await openAsk(serv
 const ended = [{ key: randomUUID(), run: "earlier", acknowledgements: {} }];
 const report = () => agentReport({ stops: 1, lastWords: "Done.", neighbours: { running: [randomUUID()], ended } });
 const requests = {
-  "a question": () => ["PUT", "/agent/questions", question({ ...options(), context: "Why", multiple: true })],
+  "a question": () => [
+    "PUT",
+    "/agent/questions",
+    question({ ...options(), context: "Why", multiple: true, content: blocks() }),
+  ],
   "a review": async () => [
     "PUT",
     "/agent/reviews",
@@ -142,9 +154,13 @@ const requests = {
     replyTo(review(), {
       ...APPROVED,
       note: "Fine",
-      comments: [{ block: 0, file: "a", side: "new", line: 1, endLine: 2, quote: "x", text: "y" }],
+      comments: [
+        { block: 0, file: "a", side: "new", line: 1, endLine: 2, quote: "x", text: "y", suggestion: "z" },
+        { block: 0, text: "y", spans: [{ block: 0, file: "a", side: "old", line: 1 }] },
+      ],
     }),
-  "a response": () => replyTo(briefing(), responded({ point: "1", text: "Why?" }, { point: "2", resolved: true })),
+  "a response": () =>
+    replyTo(briefing(), responded({ point: "1", text: "Why?", images: [image] }, { point: "2", resolved: true })),
   "a close": async () => ["POST", `/asks/${await owing(question(), followUp())}/close`, { note: "Gone" }],
   "a follow-up's answer": async () => [
     "PUT",

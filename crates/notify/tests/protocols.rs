@@ -5,7 +5,7 @@ use loopback_notify::{
     wording::{self, Share, Turn},
 };
 use loopback_protocol::{
-    Alert, AlertButton, ChannelRequest, Choice, Prompt, PushKeys, QuestionPrompt, Timestamp,
+    Alert, AlertButton, Block, ChannelRequest, Choice, Prompt, PushKeys, QuestionPrompt, Timestamp,
 };
 
 #[test]
@@ -171,4 +171,14 @@ fn a_question_about_code_that_the_notification_cannot_show_has_no_buttons() {
         wording::one_ask(&turn, false).choices.len()
     };
     assert_eq!((buttons("The tests pass."), buttons("```\nrm -r build\n```")), (3, 0));
+}
+
+#[test]
+fn a_question_that_shows_content_has_no_buttons() {
+    let mut prompt = question("Which screenshot?", "The first");
+    if let Prompt::Question(question) = &mut prompt {
+        question.content = Some(vec![Block::Markdown { text: "Look.".into() }]);
+    }
+    let turn = Turn { project: None, agent: None, prompt: &prompt, answer: None };
+    assert!(wording::one_ask(&turn, false).choices.is_empty());
 }

@@ -1,7 +1,10 @@
 //! Which replies a question or a review takes.
 
 use loopback_domain::{Error, check_reply, complete_reply, json_bytes, status_after};
-use loopback_protocol::{Code, Prompt, Reply, Status, limits::REPLY_BYTES_MAX};
+use loopback_protocol::{
+    Code, Prompt, Reply, Status,
+    limits::{REPLY_BYTES_MAX, REPLY_IMAGES_MAX},
+};
 
 use super::support::*;
 
@@ -100,6 +103,10 @@ fn a_comment_names_a_real_place_in_a_review() {
         (json!({ "line": 4, "endLine": 3 }), "comments[0].endLine"),
         (json!({ "endLine": 3 }), "comments[0].endLine"),
         (json!({ "text": " " }), "comments[0].text"),
+        (json!({ "spans": [{ "block": 0 }, { "block": 1 }] }), "comments[0].spans[1].block"),
+        (json!({ "suggestion": "x" }), "comments[0].suggestion"),
+        (json!({ "suggestion": "x", "line": 3, "side": "old" }), "comments[0].suggestion"),
+        (json!({ "suggestion": "x", "line": 3, "round": ID }), "comments[0].suggestion"),
     ] {
         refused(check(&review, comment(more)), Code::ReplyInvalid, field);
     }
@@ -116,4 +123,16 @@ fn feedback_may_be_left_out_only_beside_comments_or_images() {
     assert_eq!(feedback(json!({ "images": [ID] })).unwrap(), "See the 1 image.");
     assert_eq!(feedback(json!({ "comments": comments, "feedback": "No." })).unwrap(), "No.");
     assert_eq!(feedback(json!({ "comments": [] })).unwrap_err().code, Code::RequestInvalid);
+}
+
+#[test]
+fn the_images_of_points_are_among_the_replys_own_and_within_its_limit() {
+    let images = |count: usize| {
+        let ids = Vec::from_iter((0..count).map(|number| number.to_string()));
+        let points = json!([{ "point": "1", "text": "See.", "images": ids }]);
+        let reply = json!({ "outcome": "responded", "points": points, "images": ["own", "0"] });
+        complete_reply(typed(reply)).map(|reply| reply.images().to_vec())
+    };
+    assert_eq!(images(2).unwrap(), ["own", "0", "1"]);
+    assert_eq!(images(REPLY_IMAGES_MAX).unwrap_err().code, Code::RequestInvalid);
 }

@@ -6,7 +6,9 @@ mod support;
 
 mod access;
 mod agents;
+mod blobs;
 mod channels;
+mod comments;
 mod corrections;
 mod event_sockets;
 mod full_disk;

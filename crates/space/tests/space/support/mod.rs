@@ -1,10 +1,12 @@
 mod bridge;
+mod disk;
 mod native;
 mod open_call;
 mod rig;
 mod samples;
 
 pub use bridge::*;
+pub use disk::*;
 pub use loopback_protocol::limits::{DAY_MS, MINUTE_MS, SECOND_MS};
 pub use loopback_protocol::{Code, Level};
 pub use loopback_space::wait::{Action, Mode, SpaceMessage, WorkerMessage};
