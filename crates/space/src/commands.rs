@@ -163,7 +163,7 @@ commands! {
         ReadResultPage { ask_id: String, turn: Option<u32>, page: u32 } -> ResultPage, repeatable => results::page;
 
         MakeBridgedCall { call: Box<BridgedCall> } -> BridgedCallOutcome, repeatable => calls::make;
-        SyncBridge { sync: Box<protocol::BridgeSync>, site: Site } -> protocol::BridgeSyncReply,
+        SyncBridge { sync: protocol::BridgeSync, site: Site } -> protocol::BridgeSyncReply,
             repeatable => sync::poll;
 
         ListAgents {} -> protocol::AgentList, repeatable => roster::list;

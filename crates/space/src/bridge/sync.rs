@@ -28,10 +28,10 @@ const NOTICES_MAX: usize = 8;
 pub fn poll(
     tx: &mut Transaction,
     caller: &Caller,
-    sync: Box<BridgeSync>,
+    sync: BridgeSync,
     site: Site,
 ) -> Result<BridgeSyncReply> {
-    let (frames, waits) = answer(tx, caller, *sync, &site, Contact::Poll)?;
+    let (frames, waits) = answer(tx, caller, sync, &site, Contact::Poll)?;
     for id in waits.iter().flat_map(|wait| wait.awaited.ids()) {
         if let Some(mut ask) = tx.db.asks().by_id(id)? {
             tasks::note_poll(tx, &mut ask, POLL_SPAN_MS)?;

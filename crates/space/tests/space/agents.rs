@@ -141,7 +141,7 @@ fn a_key_that_another_persons_agent_has_is_refused() {
         agent_id: Some(bridge.id.clone()),
         ..signed_in("bea", Level::Agent)
     };
-    let sync = SyncBridge { sync: Box::new(bridge.courier.sync()), site: site() };
+    let sync = SyncBridge { sync: bridge.courier.sync(), site: site() };
     refused(rig.call(stranger, sync), Code::Forbidden, "another person");
 }
 

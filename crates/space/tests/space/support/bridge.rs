@@ -73,7 +73,7 @@ impl Rig {
     }
 
     pub fn post_sync(&self, key: &str, sync: BridgeSync) -> Result<BridgeSyncReply> {
-        self.call(agent_with_key(key), SyncBridge { sync: Box::new(sync), site: site() }).map(typed)
+        self.call(agent_with_key(key), SyncBridge { sync, site: site() }).map(typed)
     }
 
     pub fn connect_bridge(&self, key: &str) -> Result<Rc<FakeSocket>> {
