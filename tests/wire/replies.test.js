@@ -24,6 +24,7 @@ import {
   sharedServer,
   textOf,
   upload,
+  watch,
 } from "../support/index.js";
 
 const ADA = "ada-9876543210-zyxwvutsrqponmlkjihgfedcba";
@@ -149,10 +150,10 @@ describe("images in a reply", () => {
     for (const image of images) mentioned(textOf(result), `/files/${image}`);
   });
 
-  test("they must be stored, at most five, and not on a dismissal", async () => {
+  test("they must be stored, at most twenty, and not on a dismissal", async () => {
     const [id, image] = [await openAsk(server.api), await attach()];
     refused(await replyAt(id, 0, { ...RED, images: [randomUUID()] }), 422, "reply.invalid");
-    refused(await replyAt(id, 0, { ...RED, images: Array(6).fill(image) }), 400, "request.invalid", "images");
+    refused(await replyAt(id, 0, { ...RED, images: Array(21).fill(image) }), 400, "request.invalid", "images");
     refused(await replyAt(id, 0, { ...DISMISSED, images: [image] }), 400, "request.invalid", "images");
     assert.deepEqual((await readAsk(server.api, id)).thread, []);
   });
@@ -193,6 +194,50 @@ describe("drafts", () => {
     refused(await server.api.get(`/asks/${answered}/draft`), 404, "not_found");
     assert.equal(ok(await server.as(BEA).get(`/asks/${answered}/draft`)), "words");
     assert.equal(ok(await server.api.get(`/asks/${withdrawn}/draft`)), "words");
+  });
+
+  test("are saved, dropped and replied over only by one who has seen them, if they say what they saw", async () => {
+    const id = await openAsk(server.api);
+    const path = `/asks/${id}/draft`;
+    ok(await server.api.put(`${path}?seen=a`, { revision: "a" }), 204);
+    ok(await server.api.put(`${path}?seen=a,b`, { revision: "b" }), 204);
+    refused(await server.api.put(`${path}?seen=a,c`, { revision: "c" }), 409, "draft.moved");
+    refused(await server.api.delete(`${path}?seen=a`), 409, "draft.moved");
+    refused(await server.api.post(`/asks/${id}/reply?turn=0&seen=a`, RED), 409, "draft.moved");
+    assert.deepEqual(ok(await server.api.get(path)), { revision: "b" });
+
+    ok(await server.api.post(`/asks/${id}/reply?turn=0&seen=b`, RED));
+    ok(await server.api.put(path, { revision: "d" }), 204);
+    ok(await server.api.post(`/asks/${id}/reply?turn=0&seen=b`, RED));
+    refused(await server.api.put(`/asks/${id}/reply?turn=1&seen=b`, DISMISSED), 409, "draft.moved");
+    assert.deepEqual(
+      (await readAsk(server.api, id)).thread.map(({ takenBackAt }) => takenBackAt),
+      [undefined],
+    );
+
+    for (const unnamed of [["b"], { revision: 7 }, { revision: "a,b" }]) {
+      ok(await server.api.put(path, unnamed), 204);
+      ok(await server.api.put(`${path}?seen=e`, { revision: "e" }), 204);
+    }
+  });
+
+  test("are announced to their person's other tabs, and to nobody else", async (t) => {
+    const askId = await openAsk(server.api);
+    const tabs = [
+      { query: { session_id: "here" } },
+      { query: { session_id: "there" } },
+      { token: BEA },
+      { version: 1 },
+    ];
+    const watchers = await Promise.all(tabs.map((options) => watch(server, { t, ...options })));
+    ok(await server.api.put(`/asks/${askId}/draft?session_id=here`, { revision: "a", text: "Private" }), 204);
+    ok(await server.api.delete(`/asks/${askId}/draft?session_id=here`), 204);
+    await Promise.all(watchers.map((watcher) => watcher.drain()));
+    const told = ["draft.saved", "draft.dropped"].map((type) => ({ type, askId, revision: "a" }));
+    assert.deepEqual(
+      watchers.map(({ frames }) => frames.filter(({ type }) => type?.startsWith("draft."))),
+      [[], told, [], []],
+    );
   });
 
   test("a refused draft leaves the last one", async () => {

@@ -74,6 +74,18 @@ pub enum FrameV2 {
     AwayChanged {
         away: Option<Away>,
     },
+    /// The socket's own person saved a draft somewhere else.
+    #[serde(rename = "draft.saved", rename_all = "camelCase")]
+    DraftSaved {
+        ask_id: String,
+        revision: Option<String>,
+    },
+    /// They discarded this revision of it. None is sent when a reply takes a draft with it.
+    #[serde(rename = "draft.dropped", rename_all = "camelCase")]
+    DraftDropped {
+        ask_id: String,
+        revision: Option<String>,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

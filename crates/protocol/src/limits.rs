@@ -93,6 +93,7 @@ pub const WAIT_STAMP_INTERVAL_MS: i64 = MINUTE_MS;
 pub const UPLOAD_TICKET_MS: i64 = 15 * MINUTE_MS;
 pub const UNSHOWN_UPLOAD_MS: i64 = DAY_MS;
 pub const CLOSED_ASK_DRAFT_MS: i64 = 7 * DAY_MS;
+pub const DRAFT_REVISION_BYTES_MAX: usize = 64;
 pub const EVENT_TICKET_MS: i64 = MINUTE_MS;
 pub const SIGN_IN_MS: i64 = MINUTE_MS;
 pub const PANE_TIMEOUT_MS: i64 = 5 * SECOND_MS;

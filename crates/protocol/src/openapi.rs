@@ -47,7 +47,12 @@ fn describe(route: Route, op: Operation) -> Operation {
         Route::History => op.says("Closed asks").query::<HistoryQuery>().gives::<AskPage>(200),
         Route::Changes => op.says("What changed").query::<ChangesQuery>().gives::<Changes>(200),
         Route::Ask => op.says("One ask").gives::<Ask>(200),
-        Route::Reply => op.says("Reply").query::<TurnQuery>().takes::<Reply>().gives::<Ask>(200),
+        Route::Reply => op
+            .says("Reply")
+            .query::<TurnQuery>()
+            .query::<SeenDraftQuery>()
+            .takes::<Reply>()
+            .gives::<Ask>(200),
         Route::Close => op
             .says("Close an ask that is on the agent's turn")
             .query::<TurnQuery>()
@@ -56,6 +61,7 @@ fn describe(route: Route, op: Operation) -> Operation {
         Route::ChangeReply => op
             .says("Change a reply that no agent has collected")
             .query::<CorrectionQuery>()
+            .query::<SeenDraftQuery>()
             .takes::<Reply>()
             .gives::<Ask>(200),
         Route::TakeBackReply => op
@@ -64,8 +70,17 @@ fn describe(route: Route, op: Operation) -> Operation {
             .gives::<Ask>(200),
         Route::DeleteAsk => op.says("Delete a closed ask").empty(204),
         Route::Draft => op.says("The caller's draft").gives::<Value>(200),
-        Route::SaveDraft => op.says("Keep any JSON value as a draft").takes::<Value>().empty(204),
-        Route::DropDraft => op.says("Drop the caller's draft").empty(204),
+        Route::SaveDraft => op
+            .says("Keep any JSON value as a draft")
+            .query::<SeenDraftQuery>()
+            .query::<OwnPaneQuery>()
+            .takes::<Value>()
+            .empty(204),
+        Route::DropDraft => op
+            .says("Drop the caller's draft")
+            .query::<SeenDraftQuery>()
+            .query::<OwnPaneQuery>()
+            .empty(204),
         Route::Events => op.says("The event socket").query::<EventsQuery>().empty(101),
         Route::EventTicket => op.says("A ticket for the socket").gives::<EventTicket>(201),
         Route::Activity => op.says("Count open inboxes and waiting agents").gives::<Activity>(200),

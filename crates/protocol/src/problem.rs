@@ -44,6 +44,7 @@ crate::named_enum!(Code {
     MessageCollected = "message.collected",
     AgentRunning = "agent.running",
     AgentEnded = "agent.ended",
+    DraftMoved = "draft.moved",
 });
 
 impl Code {
@@ -66,6 +67,7 @@ impl Code {
             | Self::MessageCollected
             | Self::AgentRunning
             | Self::AgentEnded
+            | Self::DraftMoved
             | Self::Reload => 409,
             Self::UploadExpired => 410,
             Self::RequestTooLarge | Self::UploadTooLarge => 413,

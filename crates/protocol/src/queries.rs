@@ -35,6 +35,21 @@ pub struct CorrectionQuery {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct SeenDraftQuery {
+    /// The revisions of their draft that the caller has seen, joined by commas. If the stored draft
+    /// has another `revision`, the request is refused with `draft.moved`.
+    #[schemars(length(max = 1000))]
+    pub seen: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct OwnPaneQuery {
+    /// The pane that makes the change, which is not told of it.
+    #[schemars(length(max = 32))]
+    pub session_id: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ChangesQuery {
     /// A cursor from an earlier page or frame.
     #[schemars(length(max = 200), transform = identifier)]

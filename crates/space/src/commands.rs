@@ -135,17 +135,18 @@ commands! {
         ReadChanges { since: Option<String> } -> protocol::Changes, repeatable => cursors::changes;
         ReadAsk { id: String } -> protocol::Ask, repeatable => pages::one_ask;
         ReadActivity {} -> protocol::Activity, repeatable => event_sockets::activity;
-        SendReply { id: String, turn: Option<u32>, reply: protocol::Reply } -> protocol::Ask,
-            |command| command.turn.is_some() => replies::reply;
+        SendReply { id: String, turn: Option<u32>, reply: protocol::Reply, seen_drafts: Option<String> }
+            -> protocol::Ask, |command| command.turn.is_some() => replies::reply;
         AbandonAsk { id: String, turn: Option<u32>, note: Option<String> } -> protocol::Ask,
             once => replies::abandon;
-        ChangeReply { id: String, turn: Option<u32>, reply: protocol::Reply } -> protocol::Ask,
-            |command| command.turn.is_some() => corrections::change;
+        ChangeReply { id: String, turn: Option<u32>, reply: protocol::Reply, seen_drafts: Option<String> }
+            -> protocol::Ask, |command| command.turn.is_some() => corrections::change;
         TakeBackReply { id: String, turn: Option<u32> } -> protocol::Ask,
             |command| command.turn.is_some() => corrections::take_back;
         ReadDraft { id: String } -> Box<RawValue>, repeatable => drafts::read;
-        SaveDraft { id: String, draft: Box<RawValue> } -> (), once => drafts::save;
-        DropDraft { id: String } -> (), once => drafts::drop_own;
+        SaveDraft { id: String, draft: Box<RawValue>, seen: Option<String>, pane: Option<String> }
+            -> (), once => drafts::save;
+        DropDraft { id: String, seen: Option<String>, pane: Option<String> } -> (), once => drafts::drop_own;
 
         ListPanes {} -> protocol::PaneList, repeatable => panes::list;
         /// Without a session, goes to the tab used last.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use loopback_domain::AskResult;
-use loopback_protocol::{PaneReply, Timestamp};
+use loopback_protocol::{FrameV2, PaneReply, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -164,6 +164,25 @@ pub fn subscribers(tx: &Transaction) -> impl Iterator<Item = (Rc<dyn Socket>, Su
             _ => None,
         }
     })
+}
+
+/// Once committed, sends a frame to a person's tabs, but for the pane that is `spared`.
+pub fn tell_tabs_of(
+    tx: &mut Transaction,
+    actor_id: &str,
+    spared: Option<&str>,
+    frame: &FrameV2,
+) -> Result<()> {
+    let frame = to_json(frame)?;
+    for (socket, tab) in subscribers(tx) {
+        let is_theirs = tab.caller.actor.id == actor_id && !tab.caller.has_expired(tx.now);
+        let is_spared = spared.is_some() && tab.session.as_deref() == spared;
+        if tab.version > 1 && is_theirs && !is_spared {
+            let frame = frame.clone();
+            tx.after_commit(move || socket.send(&frame));
+        }
+    }
+    Ok(())
 }
 
 /// Once committed, tells a waiting call something. Without a state to go on in, it is closed.

@@ -28,6 +28,7 @@ pub fn change(
     id: String,
     turn: Option<u32>,
     reply: Reply,
+    seen_drafts: Option<String>,
 ) -> Result<LoadedAsk> {
     let (mut ask, turn) = find_reply(tx, caller, &id, turn)?;
     let standing = entry_at(&ask.thread, turn).and_then(|record| record.entry.standing_reply());
@@ -35,7 +36,7 @@ pub fn change(
         return Ok(ask);
     }
     take_back_unless_done(tx, &mut ask, turn)?;
-    replies::reply(tx, caller, id, Some(turn), reply)
+    replies::reply(tx, caller, id, Some(turn), reply, seen_drafts)
 }
 
 /// The ask, and the turn of a reply on it that the caller may correct.

@@ -5,6 +5,7 @@ use loopback_domain::{
 };
 use loopback_protocol::{ClosedReason, Entry, HumanEntry, Outcome, Reply, Status};
 
+use super::drafts;
 use crate::{
     Caller, Result,
     agent::waiters,
@@ -19,6 +20,7 @@ pub fn reply(
     id: String,
     seen: Option<u32>,
     reply: Reply,
+    seen_drafts: Option<String>,
 ) -> Result<LoadedAsk> {
     let record = asks::find_for_move(tx, &id, None)?;
     let mut ask = asks::load(tx, record)?;
@@ -31,6 +33,7 @@ pub fn reply(
         return Ok(ask);
     }
     check_turn(&ask, seen)?;
+    drafts::check_seen(tx, caller, &ask.record, seen_drafts.as_deref())?;
     if ask.record.damaged && reply.outcome() != Outcome::Dismissed {
         let why = "This ask is damaged, so `outcome` can only be dismissed.";
         return Err(Error::ReplyInvalid(why.into()).into());

@@ -60,7 +60,7 @@ pub fn press(tx: &mut Transaction, token: String) -> Result<ButtonReceipt> {
         token: Some(TokenLabel { id: channel.id, name: format!("{} notification", channel.name) }),
     };
     let reply = Reply::Answered { selected: vec![selected.clone()], text: None, images: None };
-    replies::reply(tx, &caller, button.ask_id, Some(button.turn), reply)?;
+    replies::reply(tx, &caller, button.ask_id, Some(button.turn), reply, None)?;
     Ok(ButtonReceipt { selected })
 }
 

@@ -3,7 +3,7 @@
 use loopback_domain::is_blank;
 use loopback_protocol::{Away, AwayStatus, FrameV2, Problem, limits::AWAY_MS_MAX};
 
-use crate::{Caller, Result, bridge::link, sockets, to_json, transaction::Transaction};
+use crate::{Caller, Result, bridge::link, sockets, transaction::Transaction};
 
 pub fn read(tx: &Transaction, caller: &Caller) -> Result<AwayStatus> {
     Ok(AwayStatus { away: tx.db.away().of(&caller.actor.id, tx.now)? })
@@ -28,12 +28,6 @@ pub fn end(tx: &mut Transaction, caller: &Caller) -> Result<()> {
 }
 
 fn announce(tx: &mut Transaction, actor_id: &str, away: Option<Away>) -> Result<()> {
-    let frame = to_json(&FrameV2::AwayChanged { away })?;
-    for (socket, tab) in sockets::subscribers(tx) {
-        if tab.version > 1 && tab.caller.actor.id == actor_id && !tab.caller.has_expired(tx.now) {
-            let frame = frame.clone();
-            tx.after_commit(move || socket.send(&frame));
-        }
-    }
+    sockets::tell_tabs_of(tx, actor_id, None, &FrameV2::AwayChanged { away })?;
     link::send_news_to_agents_of(tx, actor_id)
 }

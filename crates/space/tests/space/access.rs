@@ -49,7 +49,7 @@ fn a_reply_records_the_token_that_sent_it() {
     let rig = Rig::new();
     let (id, device) =
         (rig.open(question(json!({}))), sign_in(&rig, signed_in("bea", Level::Edit)));
-    let reply = SendReply { id, turn: None, reply: typed(red()) };
+    let reply = SendReply { id, turn: None, reply: typed(red()), seen_drafts: None };
     let ask = rig.call(stored(&device), reply).unwrap();
     assert_eq!(
         (&ask["raisedBy"]["id"], &ask["thread"][0]["by"]["id"]),

@@ -11,7 +11,12 @@ fn a_changed_reply_stays_in_the_thread_and_only_the_new_one_reaches_the_agent() 
     let rig = Rig::new();
     let id = rig.open(review(json!({})));
     rig.reply(&id, approved());
-    let change = || ChangeReply { id: id.clone(), turn: Some(1), reply: typed(dismissed()) };
+    let change = || ChangeReply {
+        id: id.clone(),
+        turn: Some(1),
+        reply: typed(dismissed()),
+        seen_drafts: None,
+    };
     let changed = rig.get(change());
     assert_eq!(rig.get(change()), changed);
     let thread = &changed["thread"];
@@ -58,7 +63,10 @@ fn a_refused_change_takes_nothing_back() {
     let id = rig.open(question(json!({})));
     let before = rig.reply(&id, red());
     refused(
-        rig.call(person(), ChangeReply { id: id.clone(), turn: None, reply: typed(approved()) }),
+        rig.call(
+            person(),
+            ChangeReply { id: id.clone(), turn: None, reply: typed(approved()), seen_drafts: None },
+        ),
         Code::ReplyInvalid,
         "",
     );

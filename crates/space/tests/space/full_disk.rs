@@ -58,7 +58,8 @@ fn writes_are_refused_by_name_and_work_once_there_is_room() {
     let mut call = rig.block(collect(&[&open]));
     refused(rig.reply_at(&open, Some(0), red()), Code::StorageFull, "disk");
     refused(rig.try_check(numbered(3)), Code::StorageFull, "disk");
-    let draft = SaveDraft { id: open.clone(), draft: to_raw_value("Red").unwrap() };
+    let draft =
+        SaveDraft { id: open.clone(), draft: to_raw_value("Red").unwrap(), seen: None, pane: None };
     refused(rig.call(person(), draft), Code::StorageFull, "disk");
     assert_eq!(call.result().unwrap()["state"], "pending");
 

@@ -85,7 +85,12 @@ fn an_idle_agent_is_woken_for_a_message_or_a_late_answer_once() {
     wake("One");
     rig.reply(&id, red());
     wake(&format!("call wait_for_reply with askIds: [\"{id}\"]"));
-    rig.get(ChangeReply { id: id.clone(), turn: None, reply: typed(dismissed()) });
+    rig.get(ChangeReply {
+        id: id.clone(),
+        turn: None,
+        reply: typed(dismissed()),
+        seen_drafts: None,
+    });
     wake("wait_for_reply");
     assert_eq!(states(&rig, &bridge.id), ["delivered"]);
 }

@@ -278,7 +278,7 @@ fn data_that_a_later_release_has_migrated_is_refused_and_left_untouched() {
 fn a_command_of_another_release_is_refused_and_does_nothing() {
     let rig = Rig::new();
     let id = rig.open(question(json!({})));
-    let reply = SendReply { id: id.clone(), turn: None, reply: typed(red()) };
+    let reply = SendReply { id: id.clone(), turn: None, reply: typed(red()), seen_drafts: None };
     let call = json!(Call::gated(person(), &reply).unwrap());
     for change in [
         json!({ "name": "SendReplies" }),

@@ -110,7 +110,8 @@ fn a_reply_with_a_turn_is_safe_to_send_again_but_only_by_its_author() {
 
     rig.reply_at(&id, Some(2), approved()).unwrap();
     rig.reply_at(&id, Some(2), approved()).unwrap();
-    let same = SendReply { id: id.clone(), turn: Some(2), reply: typed(approved()) };
+    let same =
+        SendReply { id: id.clone(), turn: Some(2), reply: typed(approved()), seen_drafts: None };
     refused(rig.call(signed_in("bea", Level::Edit), same), Code::AskClosed, "");
     refused(rig.reply_at(&id, None, approved()), Code::AskClosed, "");
     assert_eq!(rig.rows("entries"), 3);
@@ -133,7 +134,15 @@ fn a_draft_is_one_persons_and_goes_with_their_reply_but_not_with_a_close() {
     let rig = Rig::new();
     let [replied, withdrawn] = [1, 2].map(|number| rig.open(numbered(number)));
     let save = |id: &str, words: &str| {
-        rig.call(person(), SaveDraft { id: id.into(), draft: to_raw_value(words).unwrap() })
+        rig.call(
+            person(),
+            SaveDraft {
+                id: id.into(),
+                draft: to_raw_value(words).unwrap(),
+                seen: None,
+                pane: None,
+            },
+        )
     };
     let draft = |authorization, id: &str| rig.call(authorization, ReadDraft { id: id.into() });
     for (id, words) in [(&replied, "Red"), (&withdrawn, "Red"), (&withdrawn, "Blue")] {

@@ -36,7 +36,12 @@ fn used_review(rig: &Rig) -> (String, String) {
     let id = rig.open(review(json!({ "content": image(&picture), "key": picture })));
     rig.reply(&id, approved());
     rig.get(PollTask { ask_id: id.clone(), turn: 0, poll_ms: [1; 3] });
-    rig.get(SaveDraft { id: id.clone(), draft: to_raw_value("Later").unwrap() });
+    rig.get(SaveDraft {
+        id: id.clone(),
+        draft: to_raw_value("Later").unwrap(),
+        seen: None,
+        pane: None,
+    });
     rig.get(ReadHistory { query: typed(json!({ "q": "ship" })) });
     assert!(TABLES_OF_ASKS.iter().all(|table| rig.rows(table) > 0));
     (id, picture)

@@ -82,12 +82,17 @@ fn an_upload_that_no_ask_shows_is_swept_after_a_day() {
 fn a_persons_upload_is_kept_only_while_a_draft_names_it() {
     let rig = Rig::new();
     let (id, picture) = (rig.open(question(json!({}))), rig.upload(person(), true));
-    rig.get(SaveDraft { id: id.clone(), draft: to_raw_value(&[&picture]).unwrap() });
+    rig.get(SaveDraft {
+        id: id.clone(),
+        draft: to_raw_value(&[&picture]).unwrap(),
+        seen: None,
+        pane: None,
+    });
     let orphan = rig.upload(person(), true);
     rig.elapse(5 * DAY_MS);
     assert_eq!(rig.deleted_files.take(), [orphan]);
     rig.get(file(&picture));
-    rig.get(DropDraft { id });
+    rig.get(DropDraft { id, seen: None, pane: None });
     rig.elapse(DAY_MS);
     assert_eq!(*rig.deleted_files.borrow(), [picture]);
 }
@@ -120,7 +125,12 @@ fn a_deletion_that_the_bucket_failed_comes_up_again() {
 fn a_draft_and_its_images_end_a_week_after_their_ask() {
     let rig = Rig::new();
     let (id, picture) = (rig.open(question(json!({}))), rig.upload(person(), true));
-    rig.get(SaveDraft { id: id.clone(), draft: to_raw_value(&[&picture]).unwrap() });
+    rig.get(SaveDraft {
+        id: id.clone(),
+        draft: to_raw_value(&[&picture]).unwrap(),
+        seen: None,
+        pane: None,
+    });
     rig.check(withdraw(&id));
     rig.elapse(7 * DAY_MS - 1);
     assert_eq!(rig.get(ReadDraft { id: id.clone() }), json!([picture]));

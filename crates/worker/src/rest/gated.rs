@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use loopback_domain::complete_reply;
 use loopback_protocol::{
-    ChangesQuery, CloseRequest, EraseQuery, ExportQuery, ImportQuery, Problem, RenameRequest,
-    Route, Tool, TurnQuery, input,
+    ChangesQuery, CloseRequest, EraseQuery, ExportQuery, ImportQuery, OwnPaneQuery, Problem,
+    RenameRequest, Route, SeenDraftQuery, Tool, TurnQuery, input,
 };
 use loopback_space::{ExportPage, commands::*};
 use serde_json::value::to_raw_value;
@@ -22,6 +22,8 @@ pub async fn serve(
     let id = parameters.next().unwrap_or_default();
     let request = &gated.context.request;
     let turn = || request.query::<TurnQuery>().map(|query| query.turn);
+    let seen = || request.query::<SeenDraftQuery>().map(|query| query.seen);
+    let pane = || request.query::<OwnPaneQuery>().map(|query| query.session_id);
     match route {
         Route::Mcp => mcp::serve(gated).await,
         Route::Snapshot => json(gated, ReadSnapshot {}).await,
@@ -32,7 +34,7 @@ pub async fn serve(
         Route::Ask => json(gated, ReadAsk { id }).await,
         Route::Reply => {
             let (turn, reply) = (turn()?, complete_reply(request.json().await?)?);
-            json(gated, SendReply { id, turn, reply }).await
+            json(gated, SendReply { id, turn, reply, seen_drafts: seen()? }).await
         }
         Route::Close => {
             let (turn, CloseRequest { note }) = (turn()?, request.json().await?);
@@ -40,7 +42,7 @@ pub async fn serve(
         }
         Route::ChangeReply => {
             let (turn, reply) = (turn()?, complete_reply(request.json().await?)?);
-            json(gated, ChangeReply { id, turn, reply }).await
+            json(gated, ChangeReply { id, turn, reply, seen_drafts: seen()? }).await
         }
         Route::TakeBackReply => json(gated, TakeBackReply { id, turn: turn()? }).await,
         Route::DeleteAsk => no_content(gated, DeleteAsk { id }).await,
@@ -48,9 +50,9 @@ pub async fn serve(
         Route::SaveDraft => {
             let draft =
                 to_raw_value(&input::parse(&request.bytes().await?)?).map_err(Problem::defect)?;
-            no_content(gated, SaveDraft { id, draft }).await
+            no_content(gated, SaveDraft { id, draft, seen: seen()?, pane: pane()? }).await
         }
-        Route::DropDraft => no_content(gated, DropDraft { id }).await,
+        Route::DropDraft => no_content(gated, DropDraft { id, seen: seen()?, pane: pane()? }).await,
         Route::Activity => json(gated, ReadActivity {}).await,
         Route::EventTicket => events::ticket(gated).await,
 

@@ -305,7 +305,8 @@ export type Code =
   | "reply.collected"
   | "message.collected"
   | "agent.running"
-  | "agent.ended";
+  | "agent.ended"
+  | "draft.moved";
 /**
  * This interface was referenced by `Wire`'s JSON-Schema
  * via the `definition` "ChannelType".
@@ -447,6 +448,16 @@ export type FrameV2 =
   | {
       away?: Away;
       type: "away.changed";
+    }
+  | {
+      askId: string;
+      revision?: string;
+      type: "draft.saved";
+    }
+  | {
+      askId: string;
+      revision?: string;
+      type: "draft.dropped";
     };
 /**
  * This interface was referenced by `Wire`'s JSON-Schema

@@ -137,7 +137,7 @@ impl World<'_> {
         let call = match &said {
             Some(said) => Call::gated(
                 authorization,
-                &SendReply { id, turn: Some(turn), reply: said.reply.clone() },
+                &SendReply { id, turn: Some(turn), reply: said.reply.clone(), seen_drafts: None },
             ),
             None => Call::gated(authorization, &AbandonAsk { id, turn: Some(turn), note: None }),
         }

@@ -193,7 +193,10 @@ impl Rig {
     }
 
     pub fn reply_at(&self, id: &str, turn: Option<u32>, reply: Value) -> Result<Value> {
-        self.call(person(), SendReply { id: id.into(), turn, reply: typed(reply) })
+        self.call(
+            person(),
+            SendReply { id: id.into(), turn, reply: typed(reply), seen_drafts: None },
+        )
     }
 
     #[track_caller]

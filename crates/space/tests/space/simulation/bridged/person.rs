@@ -52,7 +52,7 @@ impl World<'_> {
             true => self.rig.call(person(), TakeBackReply { id, turn }),
             false => {
                 let reply = typed(self.new_reply());
-                self.rig.call(person(), ChangeReply { id, turn, reply })
+                self.rig.call(person(), ChangeReply { id, turn, reply, seen_drafts: None })
             }
         };
         match corrected.map_err(|problem| problem.code) {
