@@ -1,7 +1,7 @@
 // The live connection to a space. It knows nothing of the page: the network and the store are passed in.
 import { signal } from "@preact/signals";
 import { ApiError, messageOf } from "./client.ts";
-import type { Agent, Changes, ClientFrame, CommandFrame, FrameV2, RosterFrame, Summary } from "./types.ts";
+import type { Agent, Changes, ClientFrame, CommandFrame, DraftFrame, FrameV2, RosterFrame, Summary } from "./types.ts";
 
 export type ConnectionState = "connecting" | "connected" | "reconnecting" | "disconnected" | "ended" | "error";
 
@@ -33,6 +33,7 @@ export interface EventConnectionHost {
   onChange(ask: Summary): void;
   onCommand(frame: CommandFrame): void;
   onRoster(frame: RosterFrame): void;
+  onDraft(frame: DraftFrame): void;
   /** Another tab took this one's pane name. */
   onReplaced(): void;
 }
@@ -127,6 +128,7 @@ export class EventConnection {
       }
     }
     if (frame?.type === "command") this.#host.onCommand(frame);
+    else if (frame?.type === "draft.saved" || frame?.type === "draft.dropped") this.#host.onDraft(frame);
     else if (frame && frame.type !== "replay" && frame.type !== "ask.changed") this.#host.onRoster(frame);
 
     if (this.state.peek() !== "connected") this.#after(OPENING_SILENCE_MS, () => this.#fail());
@@ -232,6 +234,7 @@ function readFrame(data: unknown): FrameV2 | undefined {
       (frame.type === "agents" && frame.items.every(isAgent)) ||
       (frame.type === "agent.changed" && isAgent(frame.agent)) ||
       (frame.type === "message.changed" && typeof frame.message.text === "string") ||
+      ((frame.type === "draft.saved" || frame.type === "draft.dropped") && typeof frame.askId === "string") ||
       frame.type === "agent.removed" ||
       frame.type === "away.changed";
     return wellFormed ? frame : undefined;

@@ -1,11 +1,11 @@
 // The ways to put an answer right: change it or take it back until it is collected, and a message after that.
-import type { Ask } from "../api/types.ts";
+import type { Ask, Comment } from "../api/types.ts";
 import { clip, isBlank } from "../lib/text.ts";
 import { placeOf } from "../review/comments.tsx";
 import { agentOf, maySteer } from "../state/agents.ts";
 import { lastReply, summarize, titleOf } from "../state/asks.ts";
 import { cancelChange, correctableReply, correctionStage, startChange, takeBack } from "../state/corrections.ts";
-import { type Draft, hasWriting, writtenComments } from "../state/draft-model.ts";
+import { allImages, commentsToSend, type Draft, hasWriting } from "../state/draft-model.ts";
 import { discardDraft, draftOf } from "../state/drafts.ts";
 import { editMessageDraft, messageDraftOf } from "../state/message-drafts.ts";
 import { setRefusal } from "../state/outbox.ts";
@@ -22,8 +22,15 @@ export function paragraphsOf({ text, points }: Draft): string[] {
   return [text, ...atPoints].filter((each) => !isBlank(each));
 }
 
+function commentAsText(comment: Comment): string {
+  const { spans, text, suggestion } = comment;
+  const said = `${(spans?.length ? spans : [comment]).map(placeOf).join("; ")}: ${text}`;
+  if (suggestion === undefined) return said;
+  return suggestion ? `${said}\nReplace with:\n${suggestion}` : `${said}\nDelete it.`;
+}
+
 export const asPlainText = (draft: Draft): string =>
-  [...paragraphsOf(draft), ...writtenComments(draft).map((each) => `${placeOf(each)}: ${each.text}`)].join("\n\n");
+  [...paragraphsOf(draft), ...commentsToSend(draft).map(commentAsText)].join("\n\n");
 
 /** Moves whatever was typed here to the agent's message box, and goes there. */
 function writeMessage(ask: Ask, agentId: string): void {
@@ -32,7 +39,7 @@ function writeMessage(ask: Ask, agentId: string): void {
   const subject = `About “${clip(titleOf(summarize(ask)), 80)}”: `;
   if (hasWriting(draft) || !begun.text.includes(subject)) {
     const text = [begun.text, subject + asPlainText(draft)].filter((each) => !isBlank(each)).join("\n\n");
-    editMessageDraft(agentId, { text, images: [...begun.images, ...draft.images] });
+    editMessageDraft(agentId, { text, images: [...begun.images, ...allImages(draft)] });
     discardDraft(ask.id);
   }
   setRefusal(ask.id);

@@ -7,7 +7,7 @@ import { Notes } from "../review/comments.tsx";
 import { agentOf } from "../state/agents.ts";
 import { summaries, summarize } from "../state/asks.ts";
 import { correctableReply } from "../state/corrections.ts";
-import { hasWriting, writtenComments } from "../state/draft-model.ts";
+import { allImages, hasWriting, writtenComments } from "../state/draft-model.ts";
 import { discardDraft, draftOf } from "../state/drafts.ts";
 import { outgoing, setRefusal, undo } from "../state/outbox.ts";
 import { AFTER_ADVANCE_MS, lockReplies } from "../state/reply-lock.ts";
@@ -39,7 +39,7 @@ export function KeptDraft({ ask }: { ask: Ask }) {
       </header>
       {words.length > 0 && <p class="words">{words.join("\n\n")}</p>}
       <Notes notes={comments} />
-      <Thumbnails uploadIds={draft.images} />
+      <Thumbnails uploadIds={allImages(draft)} />
     </section>
   );
 }

@@ -8,7 +8,7 @@ import { Markdown } from "../content/markdown.tsx";
 import { classes } from "../lib/text.ts";
 import { Notes } from "../review/comments.tsx";
 import { isBeingChanged } from "../state/corrections.ts";
-import { commentsOf, imagesOf, wordsOf } from "../state/draft-model.ts";
+import { commentsOf, imagesOf, unplacedImagesOf, wordsOf } from "../state/draft-model.ts";
 import { session } from "../state/session.ts";
 import { OUTCOMES } from "../ui/ask-status.tsx";
 import { Age } from "../ui/time.tsx";
@@ -83,7 +83,7 @@ export function EntryView({ entry, withComments = true, changing }: EntryProps) 
           </p>
         ))}
       {withComments && <Notes notes={commentsOf(reply)} />}
-      <Thumbnails uploadIds={imagesOf(reply)} />
+      <Thumbnails uploadIds={voided ? imagesOf(reply) : unplacedImagesOf(reply)} />
     </ThreadMessage>
   );
 }

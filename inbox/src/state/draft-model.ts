@@ -1,5 +1,5 @@
 // What a draft holds, and the rules that keep typed text from being lost. No I/O.
-import type { Comment, Reply } from "../api/types.ts";
+import type { Comment, Reply, Span } from "../api/types.ts";
 import { isBlank, randomId } from "../lib/text.ts";
 
 export type Anchor = Omit<Comment, "text">;
@@ -8,6 +8,7 @@ export type DraftComment = Comment & { id: string };
 export interface PointDraft {
   text: string;
   resolved: boolean;
+  images?: string[];
 }
 
 export interface Draft {
@@ -20,12 +21,33 @@ export interface Draft {
 
 export const EMPTY_DRAFT: Draft = { text: "", selected: [], images: [], comments: [], points: {} };
 
-export const writtenComments = (draft: Draft): DraftComment[] => draft.comments.filter(({ text }) => !isBlank(text));
+export const EMPTY_POINT: PointDraft = { text: "", resolved: false };
+
+/** The server takes no comment without words. */
+const SUGGESTION_ONLY = "Suggested change.";
+
+/** An empty suggestion is one too: it deletes the lines. */
+export const isWritten = ({ text, suggestion }: Comment): boolean => !isBlank(text) || suggestion !== undefined;
+export const writtenComments = (draft: Draft): DraftComment[] => draft.comments.filter(isWritten);
+
+export const commentsToSend = (draft: Draft): Comment[] =>
+  writtenComments(draft).map(({ id: _id, text, ...rest }) => ({
+    ...rest,
+    text: isBlank(text) ? SUGGESTION_ONLY : text,
+  }));
+
+export const saysSomething = ({ text, images }: PointDraft): boolean => !isBlank(text) || Boolean(images?.length);
+
+/** The draft's own images, and those at its points. */
+export const allImages = ({ images, points }: Draft): string[] => [
+  ...images,
+  ...Object.values(points).flatMap((point) => point.images ?? []),
+];
 
 /** Whether there are words or images, as opposed to ticks that are quick to make again. */
 export function hasWriting(draft: Draft): boolean {
-  const texts = [draft, ...draft.comments, ...Object.values(draft.points)];
-  return draft.images.length > 0 || texts.some(({ text }) => !isBlank(text));
+  const { text, images, comments, points } = draft;
+  return !isBlank(text) || images.length > 0 || comments.some(isWritten) || Object.values(points).some(saysSomething);
 }
 
 /** The server keeps any JSON as a draft, so another client may have left something else there. */
@@ -34,45 +56,30 @@ export function readDraft(value: unknown): Draft {
   const list = (items: unknown) => (Array.isArray(items) ? items : []);
   const strings = (items: unknown) => list(items).filter((item) => typeof item === "string");
   const hasText = (item: unknown) => typeof Object(item).text === "string";
+  const readPoint = ({ text, resolved, images }: PointDraft): PointDraft => ({
+    text,
+    resolved: resolved === true,
+    ...(images && { images: strings(images) }),
+  });
   return {
     text: typeof text === "string" ? text : "",
     selected: strings(selected),
     images: strings(images),
     comments: list(comments).filter((item) => hasText(item) && typeof item.id === "string" && item.block >= 0),
-    points: Object.fromEntries(Object.entries<PointDraft>(Object(points)).filter(([, point]) => hasText(point))),
+    points: Object.fromEntries(
+      Object.entries<PointDraft>(Object(points)).flatMap(([id, point]) =>
+        hasText(point) ? [[id, readPoint(point)]] : [],
+      ),
+    ),
   };
 }
 
 const paragraphsOf = (text: string) => text.split(/\n\s*\n/).flatMap((paragraph) => paragraph.trim() || []);
 
 /** Whether `whole` has all of `part`, as whole paragraphs: a merge keeps those, and "know" does not say "no". */
-function holds(whole: string | undefined, part: string): boolean {
+export function holds(whole: string | undefined, part: string): boolean {
   const [all, wanted] = [paragraphsOf(whole ?? ""), paragraphsOf(part)];
   return wanted.length === 0 || all.some((_, start) => wanted.every((each, index) => each === all[start + index]));
-}
-
-function mergeText(ours = "", theirs = ""): string {
-  if (holds(ours, theirs)) return ours;
-  return holds(theirs, ours) ? theirs : `${theirs}\n\n${ours}`;
-}
-
-/** Joins drafts that two devices changed apart. Where they differ, both texts are kept. */
-export function mergeDrafts(ours: Draft, theirs: Draft): Draft {
-  const comments = new Map(theirs.comments.map((comment) => [comment.id, comment]));
-  for (const comment of ours.comments) {
-    comments.set(comment.id, { ...comment, text: mergeText(comment.text, comments.get(comment.id)?.text) });
-  }
-  const points = { ...theirs.points };
-  for (const [id, point] of Object.entries(ours.points)) {
-    points[id] = { ...point, text: mergeText(point.text, points[id]?.text) };
-  }
-  return {
-    text: mergeText(ours.text, theirs.text),
-    selected: ours.selected.length ? ours.selected : theirs.selected,
-    images: [...new Set([...theirs.images, ...ours.images])],
-    comments: [...comments.values()],
-    points,
-  };
 }
 
 /** The person's own words in a reply, whichever field its outcome keeps them in. */
@@ -86,32 +93,49 @@ export function wordsOf(reply: Reply): string | undefined {
 export const commentsOf = (reply: Reply): Comment[] => ("comments" in reply && reply.comments) || [];
 export const imagesOf = (reply: Reply): string[] => ("images" in reply && reply.images) || [];
 
+const pointsOf = (reply: Reply) => (reply.outcome === "responded" ? reply.points : []);
+
+/** The server lists a point's images among the reply's own too. These are the others. */
+export const unplacedImagesOf = (reply: Reply): string[] =>
+  imagesOf(reply).filter((id) => !pointsOf(reply).some(({ images }) => images?.includes(id)));
+
 /** The draft that a reply could have been sent from. */
 export function draftFrom(reply: Reply): Draft {
-  const points = reply.outcome === "responded" ? reply.points : [];
   return {
     text: wordsOf(reply) ?? "",
     selected: reply.outcome === "answered" ? reply.selected : [],
-    images: imagesOf(reply),
+    images: unplacedImagesOf(reply),
     comments: commentsOf(reply).map((comment) => ({ ...comment, id: randomId() })),
-    points: Object.fromEntries(points.map(({ point, text = "", resolved = false }) => [point, { text, resolved }])),
+    points: Object.fromEntries(pointsOf(reply).map(({ point, ...said }) => [point, { ...EMPTY_POINT, ...said }])),
   };
 }
 
-const PLACE = ["block", "file", "side", "line", "endLine", "quote"] as const;
-const samePlace = (one: Anchor, other: Anchor) => PLACE.every((field) => one[field] === other[field]);
+const PLACE = ["block", "file", "side", "line", "endLine", "quote", "round"] as const;
+const placeKey = (span: Span) => PLACE.map((field) => span[field]);
+/** All of a comment but its words. */
+const subjectOf = (comment: Comment) =>
+  JSON.stringify([comment.suggestion, [comment, ...(comment.spans ?? [])].map(placeKey)]);
 
 /** What is left of a draft once a reply is on record, from this device or any other. */
 export function withoutSent(draft: Draft, reply: Reply): Draft {
-  const commentWasSent = (comment: Comment) =>
-    commentsOf(reply).some((sent) => samePlace(sent, comment) && holds(sent.text, comment.text));
-  const sentPoints = reply.outcome === "responded" ? reply.points : [];
-  const pointWasSent = (id: string, text: string) => holds(sentPoints.find(({ point }) => point === id)?.text, text);
+  const sentComments = commentsOf(reply).map((comment) => ({ subject: subjectOf(comment), text: comment.text }));
+  const commentWasSent = (comment: Comment) => {
+    const subject = subjectOf(comment);
+    return sentComments.some((sent) => sent.subject === subject && holds(sent.text, comment.text));
+  };
+  const unsent = (images: string[]) => images.filter((id) => !imagesOf(reply).includes(id));
+  const points = Object.entries(draft.points).map(([id, point]): [string, PointDraft] => {
+    const wordsWereSent = holds(pointsOf(reply).find((sent) => sent.point === id)?.text, point.text);
+    return [
+      id,
+      { ...point, ...(wordsWereSent && { text: "" }), ...(point.images && { images: unsent(point.images) }) },
+    ];
+  });
   return {
     text: holds(wordsOf(reply), draft.text) ? "" : draft.text,
     selected: reply.outcome === "follow_up" ? draft.selected : [],
-    images: draft.images.filter((id) => !imagesOf(reply).includes(id)),
+    images: unsent(draft.images),
     comments: writtenComments(draft).filter((comment) => !commentWasSent(comment)),
-    points: Object.fromEntries(Object.entries(draft.points).filter(([id, { text }]) => !pointWasSent(id, text))),
+    points: Object.fromEntries(points.filter(([, point]) => saysSomething(point))),
   };
 }

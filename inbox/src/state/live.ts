@@ -7,12 +7,13 @@ import type { AgentList, AwayStatus, Changes, EventTicket } from "../api/types.t
 import { applyRosterFrame, replaceRoster } from "./agents.ts";
 import { applyCatchUp, applyChange } from "./asks.ts";
 import { away } from "./away.ts";
-import { startDrafts, syncUnsavedDrafts } from "./drafts.ts";
+import { applyDraftFrame, startDrafts, syncUnsavedDrafts } from "./drafts.ts";
 import { releaseRows, startList, yourTurnCount } from "./list.ts";
 import { startMessageDrafts } from "./message-drafts.ts";
 import { retryMessages, startMessageOutbox } from "./message-outbox.ts";
 import { retryOutbox, startOutbox } from "./outbox.ts";
-import { paneName, renamePane, runPaneCommand } from "./pane.ts";
+import { runPaneCommand } from "./pane.ts";
+import { paneName, renamePane } from "./pane-name.ts";
 import { startPush } from "./push.ts";
 import { canEdit } from "./session.ts";
 
@@ -40,6 +41,7 @@ export const eventConnection: EventConnection = new EventConnection({
   onChange: applyChange,
   onCommand: (frame) => eventConnection.send({ type: "reply", id: frame.id, ...runPaneCommand(frame) }),
   onRoster: applyRosterFrame,
+  onDraft: (frame) => canEdit.peek() && applyDraftFrame(frame),
   onReplaced: renamePane,
 });
 

@@ -2,14 +2,16 @@
 // Each names the turn it answers, so sending it again, from any tab, changes nothing.
 
 import { computed, signal } from "@preact/signals";
-import { ApiError, askPath, json, mayPassLater, messageOf } from "../api/client.ts";
+import { ApiError, askPath, json, mayPassLater, messageOf, queryString } from "../api/client.ts";
 import { backoffMs } from "../api/socket.ts";
 import type { Ask, Reply } from "../api/types.ts";
 import { keysUnder, load, store, watchStorage } from "../lib/storage.ts";
 import { clip, randomId } from "../lib/text.ts";
 import { applyAsk, detailOf, loadAsk } from "./asks.ts";
 import { endChange, keepLateChange, wasCollected } from "./corrections.ts";
-import { dropSentPartsOfDraft } from "./drafts.ts";
+import { isSame } from "./draft-merge.ts";
+import type { Draft } from "./draft-model.ts";
+import { draftAsSeen, draftMoved, dropSentPartsOfDraft, syncDraft } from "./drafts.ts";
 import { AFTER_BEING_MOVED_MS, lockReplies } from "./reply-lock.ts";
 import { go, openAskId } from "./route.ts";
 import { storagePrefix } from "./session.ts";
@@ -28,6 +30,8 @@ export interface AskMove {
   reply?: Reply;
   /** The reply replaces the one at `turn`. */
   isChange?: boolean;
+  /** What the reply was made from. The server refuses the reply if it holds a revision that is not in `seen`. */
+  madeFrom?: { draft: Draft; seen: string };
 }
 
 export interface QueuedMove extends AskMove {
@@ -100,6 +104,8 @@ function sendWithoutDelay(stage: QueuedMove["stage"]): void {
     (item) => item.stage === stage && (stage === "held" || item.failures > 0),
   );
   if (due.length === 0) return;
+  // Should this page end before the response, the next need not wait out the time to undo.
+  if (stage === "held") for (const item of due) store(keyOf(item.id), { ...item, sendAt: Date.now() });
   update(due.map((item) => ({ ...item, sendAt: 0 })));
   sendDueMoves();
 }
@@ -117,14 +123,25 @@ function sendDueMoves(): void {
   if (next < Infinity) timer = setTimeout(sendDueMoves, next - now);
 }
 
+async function post(item: QueuedMove, seen = item.madeFrom?.seen): Promise<Ask> {
+  const { askId, turn, reply, isChange, madeFrom } = item;
+  const path = `${askPath(askId)}/${reply ? "reply" : "close"}${queryString({ turn, seen })}`;
+  try {
+    return await json<Ask>(isChange ? "PUT" : "POST", path, { body: reply ?? {}, keepalive: document.hidden });
+  } catch (error) {
+    if (!draftMoved(error)) throw error;
+    if (!(await syncDraft(askId))) throw new ApiError(0, "unreachable", "The draft cannot be fetched.");
+    // A new revision that says the same is no reason to ask the person again.
+    const now = draftAsSeen(askId);
+    if (now.seen !== seen && isSame(now.draft, madeFrom?.draft)) return post(item, now.seen);
+    throw error;
+  }
+}
+
 async function send(item: QueuedMove): Promise<void> {
   update([{ ...item, stage: "sending" }]);
-  const path = `${askPath(item.askId)}/${item.reply ? "reply" : "close"}?turn=${item.turn}`;
   try {
-    const ask = await json<Ask>(item.isChange ? "PUT" : "POST", path, {
-      body: item.reply ?? {},
-      keepalive: document.hidden,
-    });
+    const ask = await post(item);
     applyAsk(ask);
     dropSentPartsOfDraft(ask);
     // A change to the same answer adds no turn.
@@ -154,9 +171,11 @@ function reportRefusal({ askId, turn, reply, title, isChange }: QueuedMove, erro
   if (tooLate && ask && reply) keepLateChange(ask, turn, reply);
   const reason = tooLate
     ? "The agent has collected your earlier answer."
-    : movedOn && ask
-      ? whyAskMovedOn(ask)
-      : messageOf(error);
+    : draftMoved(error)
+      ? "Your draft was changed on another device. Look it over, and send it again."
+      : movedOn && ask
+        ? whyAskMovedOn(ask)
+        : messageOf(error);
   const what = isChange ? "change" : reply?.outcome === "approved" ? "approval" : "reply";
   setRefusal(askId, `Your ${what} was not sent. ${reason}`);
   const revision = ask?.supersededBy;

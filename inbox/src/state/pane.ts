@@ -2,7 +2,7 @@
 import { batch } from "@preact/signals";
 import type { CommandFrame, PaneReply } from "../api/types.ts";
 import { isTextField } from "../lib/keys.ts";
-import { clip, count, randomId } from "../lib/text.ts";
+import { clip, count } from "../lib/text.ts";
 import { clearFilters, tab, ticked, tickedAsks } from "./list.ts";
 import { narrow } from "./prefs.ts";
 import { AFTER_BEING_MOVED_MS, lockReplies } from "./reply-lock.ts";
@@ -11,21 +11,11 @@ import { say } from "./toast.ts";
 
 const TYPING_PAUSE_MS = 5_000;
 const SELECTION_MAX = 8_000;
-const NAME_KEY = "loopback:pane";
 
 let typedAt = -Infinity;
 addEventListener("input", ({ target }) => {
   if (isTextField(target)) typedAt = performance.now();
 });
-
-/** The name lasts through a reload, so an agent can keep using it. */
-export const paneName = (): string => sessionStorage.getItem(NAME_KEY) ?? renamePane();
-
-export function renamePane(): string {
-  const name = `${narrow.peek() ? "phone" : "desk"}-${randomId().slice(0, 6)}`;
-  sessionStorage.setItem(NAME_KEY, name);
-  return name;
-}
 
 function isTyping(): boolean {
   const field = document.activeElement;
