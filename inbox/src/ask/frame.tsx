@@ -85,10 +85,12 @@ interface ComposerProps {
   label?: string;
   placeholder?: string;
   status?: ComponentChildren;
+  /** Where new images go, if not into the box itself. */
+  incoming?: ImageHolder;
   children: ComponentChildren;
 }
 
-export function Composer({ state: { ask, box, hint }, label, placeholder, status, children }: ComposerProps) {
+export function Composer({ state: { ask, box, hint }, label, placeholder, status, incoming, children }: ComposerProps) {
   const holder = useMemo(
     (): ImageHolder => ({
       id: ask.id,
@@ -110,7 +112,7 @@ export function Composer({ state: { ask, box, hint }, label, placeholder, status
     />
   );
   return (
-    <ComposerBox holder={holder} textBox={textBox} warning={warning} status={status}>
+    <ComposerBox holder={holder} incoming={incoming} textBox={textBox} warning={warning} status={status}>
       {children}
     </ComposerBox>
   );

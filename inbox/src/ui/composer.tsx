@@ -18,6 +18,9 @@ function composerFor({ target }: Event): Element | null {
 /** Takes images pasted or dropped anywhere on the page. Says whether one is being dragged over it. */
 function useIncomingImages(holder: ImageHolder, composer: RefObject<HTMLElement | null>): boolean {
   const [dragging, setDragging] = useState(false);
+  // A paste may come before the effect has run again.
+  const latest = useRef(holder);
+  latest.current = holder;
   useEffect(() => {
     const listening = new AbortController();
     const { signal } = listening;
@@ -25,7 +28,7 @@ function useIncomingImages(holder: ImageHolder, composer: RefObject<HTMLElement 
       setDragging(false);
       if (!data?.files.length || composerFor(event) !== composer.current) return;
       event.preventDefault();
-      attach(holder, [...data.files]);
+      void attach(latest.current, [...data.files]);
     };
     const hover = (event: DragEvent) => {
       if (!event.dataTransfer?.types.includes("Files")) return;
@@ -40,13 +43,13 @@ function useIncomingImages(holder: ImageHolder, composer: RefObject<HTMLElement 
     addEventListener("dragover", hover, { signal });
     addEventListener("dragleave", (event) => event.relatedTarget || setDragging(false), { signal });
     return () => listening.abort();
-  }, [holder, composer]);
+  }, [composer]);
   return dragging;
 }
 
-function DraftImages({ holder }: { holder: ImageHolder }) {
+export function DraftImages({ holder }: { holder: ImageHolder }) {
   const images = holder.images();
-  const pending = attachments.value.filter(({ holderId }) => holderId === holder.id);
+  const pending = attachments.value.filter(({ holderId, place }) => holderId === holder.id && place === holder.place);
   if (images.length + pending.length === 0) return null;
   const remove = (id: string) => holder.setImages(holder.images().filter((each) => each !== id));
   return (
@@ -60,7 +63,7 @@ function DraftImages({ holder }: { holder: ImageHolder }) {
       {pending.map(({ id, file, problem }) => {
         const retry = () => {
           removeAttachment(id);
-          attach(holder, [file]);
+          void attach(holder, [file]);
         };
         return (
           <li key={id}>
@@ -81,6 +84,8 @@ function DraftImages({ holder }: { holder: ImageHolder }) {
 
 interface Props {
   holder: ImageHolder;
+  /** Where new images go, if not into the box itself. */
+  incoming?: ImageHolder;
   textBox: ComponentChildren;
   /** Shown in place of the status. */
   warning?: string;
@@ -88,16 +93,17 @@ interface Props {
   children: ComponentChildren;
 }
 
-export function ComposerBox({ holder, textBox, warning, status, children }: Props) {
+export function ComposerBox({ holder, incoming = holder, textBox, warning, status, children }: Props) {
   const composer = useRef<HTMLDivElement>(null);
   const picker = useRef<HTMLInputElement>(null);
-  const dragging = useIncomingImages(holder, composer);
+  const dragging = useIncomingImages(incoming, composer);
+  const where = incoming.place ? ` to ${incoming.place}` : "";
   return (
     <div ref={composer} class={classes("composer", dragging && "dragging", !textBox && "bare")} data-draft="">
       {textBox}
       <DraftImages holder={holder} />
       <div class="composer-bar">
-        <IconButton icon={ImagePlus} label="Attach an image" onClick={() => picker.current?.click()} />
+        <IconButton icon={ImagePlus} label={`Attach an image${where}`} onClick={() => picker.current?.click()} />
         <input
           ref={picker}
           type="file"
@@ -105,12 +111,12 @@ export function ComposerBox({ holder, textBox, warning, status, children }: Prop
           multiple
           hidden
           onChange={({ currentTarget }) => {
-            attach(holder, [...(currentTarget.files ?? [])]);
+            void attach(incoming, [...(currentTarget.files ?? [])]);
             currentTarget.value = "";
           }}
         />
         <span class={classes("composer-status", Boolean(warning) && "hint")} role="status">
-          {dragging ? "Drop to attach" : warning || status}
+          {dragging ? `Drop to attach${where}` : warning || status}
         </span>
         <div class="composer-actions">{children}</div>
       </div>
