@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import CASES from "../../crates/domain/tests/fixtures/briefing-folds.json" with { type: "json" };
-import { foldBriefing, stateOf } from "../../inbox/src/briefing/fold.ts";
+import { foldBriefing, stateOf, ticksToOpen } from "../../inbox/src/briefing/fold.ts";
 
 const points = (ids = []) => ids.map((id) => ({ id, title: "Topic" }));
 const entry = ({ person, takenBackAt, agent, subPoints }) =>
@@ -10,23 +10,7 @@ const entry = ({ person, takenBackAt, agent, subPoints }) =>
     ? { author: "human", reply: { outcome: "responded", points: person }, takenBackAt }
     : { author: "agent", answer: "Because.", point: agent, points: points(subPoints) };
 
-const TAKEN_BACK = {
-  name: "a reply that was taken back decides nothing",
-  sections: [["1", "2", "3"]],
-  turns: [
-    {
-      person: [
-        { point: "1", resolved: true },
-        { point: "2", text: "Why?" },
-      ],
-      takenBackAt: "2026-01-01T00:00:00.000Z",
-    },
-    { person: [{ point: "3", text: "Why?" }] },
-  ],
-  states: ["1 needs_you", "2 needs_you", "3 with_agent"],
-};
-
-for (const { name, sections, turns, states } of [...CASES, TAKEN_BACK]) {
+for (const { name, sections, turns, states } of CASES) {
   test(name, () => {
     const prompt = { sections: sections.map((ids) => ({ points: points(ids) })) };
     const folded = (sent, unsent) =>
@@ -39,3 +23,11 @@ for (const { name, sections, turns, states } of [...CASES, TAKEN_BACK]) {
     if (draft) assert.deepEqual(folded(turns.slice(0, -1), draft), states);
   });
 }
+
+test("opening a point unticks those above it, and leaves resolved what they covered", () => {
+  const thread = [entry({ agent: "1", subPoints: ["1.1", "1.2"] })];
+  const { byId } = foldBriefing({ prompt: { sections: [{ points: points(["1", "2"]) }] }, thread });
+  const draft = { points: { 1: { text: "", resolved: true } } };
+  assert.deepEqual(ticksToOpen(byId.get("1.1"), draft), { 1: false, 1.1: false, 1.2: true });
+  assert.deepEqual(ticksToOpen(byId.get("2"), draft), {});
+});

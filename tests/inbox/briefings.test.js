@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { arrived, briefing, connectAgent, ok, openAsk, readAsk, responded, resultOf } from "../support/index.js";
+import { arrived, briefing, connectAgent, ok, openAsk, png, readAsk, responded, resultOf } from "../support/index.js";
 import { becomes, box, button, DEVICES, PHONE, ready, row, see, sharedBrowser } from "./browser.js";
 import { freshSpace } from "./space.js";
 
@@ -52,6 +52,45 @@ test("a briefing is worked through by keyboard, and resolving the rest spares a 
   await becomes(() => states(page), ["Resolved", "Reply ready", "Resolved"]);
   await page.keyboard.press("Control+Enter");
   await becomes(async () => (await readAsk(server.api, id)).status, "awaiting_agent");
+});
+
+test("a question asked after resolving the rest stays a question, and images keep their point", async (t) => {
+  const id = await openAsk(server.api, briefing());
+  const page = await browser.open(t, server, { ask: id });
+  const point = (number) => page.locator(`[data-point="${number}"]`);
+  async function pasteAt(number) {
+    await button(page, `Write a reply to point ${number}`).click();
+    await box(page, `Reply to point ${number}`).evaluate(
+      (field, bytes) => {
+        const clipboardData = new DataTransfer();
+        clipboardData.items.add(new File([new Uint8Array(bytes)], "shot.png", { type: "image/png" }));
+        field.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+      },
+      [...png()],
+    );
+  }
+  await button(page, "Resolve the rest").click();
+  await see(page, "Ends the briefing");
+  await pasteAt(2);
+  await box(page, "Reply to point 2").fill("Why this?");
+  await pasteAt(3);
+  for (const number of [2, 3]) await point(number).locator("img").waitFor();
+  await see(page, "The agent will answer 2 points");
+  await button(page, "Resolve point 2").click();
+  await see(point(2), "goes as a closing note");
+  await button(page, "Resolve point 2").click();
+  await button(page, "Send").click();
+
+  await becomes(async () => (await readAsk(server.api, id)).status, "awaiting_agent");
+  const { points, images } = (await readAsk(server.api, id)).thread[0].reply;
+  assert.deepEqual(points, [
+    { point: "1", resolved: true },
+    { point: "2", text: "Why this?", images: [images[0]] },
+    { point: "3", text: "See the image.", images: [images[1]] },
+  ]);
+  await row(page, id).getByRole("link").click();
+  for (const number of [2, 3]) await point(number).locator(".entry img").waitFor();
+  assert.equal(await page.locator("article img").count(), 2);
 });
 
 /** A briefing whose thread has no room for another long entry, on the turn of `whose`. */

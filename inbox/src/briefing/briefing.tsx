@@ -7,20 +7,23 @@ import { Markdown } from "../content/markdown.tsx";
 import { MOD, useKeys } from "../lib/keys.ts";
 import { count } from "../lib/text.ts";
 import { sendReply } from "../state/actions.ts";
-import { hasWriting, imagesOf } from "../state/draft-model.ts";
+import { unplacedImagesOf } from "../state/draft-model.ts";
 import { draftOf } from "../state/drafts.ts";
 import { Action } from "../ui/controls.tsx";
 import { foldBriefing, itemsOf, type PointNode, type PointTree, selfAndAncestors, stateOf } from "./fold.ts";
-import { type BriefingViewState, editPoints, PointView } from "./point.tsx";
+import { type BriefingViewState, PointView } from "./point.tsx";
+import { imagesAtPoint, tickPoints } from "./point-draft.ts";
 
 const needsAttention = (node: PointNode) => ["needs_you", "open"].includes(stateOf(node));
 
 function BriefingComposer({
   ask,
+  tree,
   viewState,
   items,
 }: {
   ask: AskOf<"briefing">;
+  tree: PointTree;
   viewState: BriefingViewState;
   items: PointReply[];
 }) {
@@ -46,17 +49,17 @@ function BriefingComposer({
   function toggleResolved(): void {
     if (!here) return;
     const ticked = draftOf(ask.id).points[here.point.id]?.resolved === true;
-    if (ticked || !here.resolved) editPoints(ask, [here.point.id], { resolved: !ticked });
+    if (ticked || !here.resolved) tickPoints(ask, [here.point.id], !ticked);
     if (!ticked) nextPoint((node) => selfAndAncestors(node).includes(here));
   }
   function resolveRest(): void {
     // Resolving a point settles all below it, which would swallow a reply that waits for an answer.
     const above = new Set(owed.flatMap(selfAndAncestors));
     const rest = points.filter((node) => !node.resolved && !above.has(node));
-    editPoints(
+    tickPoints(
       ask,
       rest.map(({ point }) => point.id),
-      { resolved: true },
+      true,
     );
   }
   function send(): void {
@@ -65,7 +68,7 @@ function BriefingComposer({
       return;
     }
     const reply = { outcome: "responded", points: items, images: composer.images } as const;
-    sendReply(ask, reply, finished ? "Finished the briefing" : "Replied", { oneTap: !hasWriting(draftOf(ask.id)) });
+    sendReply(ask, reply, finished ? "Finished the briefing" : "Replied");
   }
   function reply(): void {
     replying.value = here?.point.id;
@@ -80,15 +83,21 @@ function BriefingComposer({
     "mod+enter": send,
   });
 
+  const notes = items.filter(({ point, text, images }) => (text || images) && after.byId.get(point)?.resolved).length;
+  const outcome = finished
+    ? "Ends the briefing"
+    : owed.length > 0 && `The agent will answer ${count(owed.length, "point")}`;
   const status = (
     <>
       <progress value={resolved} max={points.length} aria-label="Points resolved" />
-      {resolved} of {points.length} resolved{owed.length > 0 && `, ${owed.length} for the agent`}
+      {resolved} of {points.length} resolved{outcome && `. ${outcome}`}
+      {notes > 0 && `, with ${count(notes, "closing note")}`}
     </>
   );
+  const pastedAt = tree.byId.get(current.value ?? "");
   const remaining = points.some(needsAttention);
   return (
-    <Composer state={composer} status={status}>
+    <Composer state={composer} status={status} incoming={pastedAt && imagesAtPoint(ask, pastedAt)}>
       {remaining && (
         <Action onClick={() => nextPoint()} shortcut="N">
           Next point
@@ -129,10 +138,13 @@ export function Briefing({ ask, answerable }: ViewProps<"briefing">) {
   const unplaced = ask.thread.filter(
     (entry) =>
       entry.author === "human" &&
-      (entry.takenBackAt || entry.reply.outcome === "dismissed" || imagesOf(entry.reply).length > 0),
+      (entry.takenBackAt || entry.reply.outcome === "dismissed" || unplacedImagesOf(entry.reply).length > 0),
   );
   return (
-    <Frame ask={ask} composer={answerable && <BriefingComposer ask={ask} viewState={viewState} items={items} />}>
+    <Frame
+      ask={ask}
+      composer={answerable && <BriefingComposer ask={ask} tree={tree} viewState={viewState} items={items} />}
+    >
       <h2 class="ask-title">{title}</h2>
       {summary && <Markdown text={summary} class="lead" />}
       {sections.map((section, index) => (

@@ -73,8 +73,21 @@ export function stateOf({ resolved, turns }: PointNode): PointState {
 /** The reply that a draft amounts to. */
 export function itemsOf(draft: Draft, { inOrder }: PointTree): PointReply[] {
   return inOrder.flatMap(({ point: { id } }) => {
-    const { text, resolved } = draft.points[id] ?? {};
-    const item = { point: id, text: isBlank(text) ? undefined : text, resolved: resolved || undefined };
-    return item.text || item.resolved ? [item] : [];
+    const { text, resolved, images = [] } = draft.points[id] ?? {};
+    // The server takes no open point without words.
+    const standIn = images.length > 0 && !resolved ? `See the image${images.length > 1 ? "s" : ""}.` : undefined;
+    const item = { point: id, text: isBlank(text) ? standIn : text, resolved: resolved || undefined };
+    return item.text || item.resolved ? [{ ...item, ...(images.length > 0 && { images }) }] : [];
   });
+}
+
+/**
+ * The ticks that leave a point open for the agent to answer. Those on it and above it go, and any other
+ * point that they covered gets its own.
+ */
+export function ticksToOpen(node: PointNode, { points }: Draft): Record<string, boolean> {
+  const path = selfAndAncestors(node);
+  const covered = path.slice(0, path.findLastIndex(({ point }) => points[point.id]?.resolved) + 1);
+  const beside = covered.flatMap(({ children }) => children).filter((each) => !path.includes(each) && !each.resolved);
+  return Object.fromEntries([...covered, ...beside].map((each) => [each.point.id, !covered.includes(each)]));
 }

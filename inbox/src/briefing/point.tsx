@@ -4,12 +4,16 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Ask } from "../api/types.ts";
 import { AgentMessage, ThreadMessage } from "../ask/thread.tsx";
 import { Blocks } from "../content/blocks.tsx";
+import { Thumbnails } from "../content/image.tsx";
 import { Markdown } from "../content/markdown.tsx";
-import { classes, isBlank } from "../lib/text.ts";
-import type { PointDraft } from "../state/draft-model.ts";
-import { draftOf, editDraft } from "../state/drafts.ts";
+import { classes } from "../lib/text.ts";
+import { attachments } from "../state/attachments.ts";
+import { EMPTY_POINT, saysSomething } from "../state/draft-model.ts";
+import { draftOf } from "../state/drafts.ts";
+import { DraftImages } from "../ui/composer.tsx";
 import { Key, TextBox } from "../ui/controls.tsx";
 import { type PointNode, type PointState, type PointTree, stateOf, type Turn } from "./fold.ts";
+import { imagesAtPoint, tickPoints, writeAtPoint } from "./point-draft.ts";
 
 const STATE_NAMES: Record<PointState, string> = {
   needs_you: "Needs you",
@@ -29,13 +33,6 @@ export interface BriefingViewState {
   replying: Signal<string | undefined>;
 }
 
-export function editPoints(ask: Ask, ids: string[], change: Partial<PointDraft>): void {
-  editDraft(ask, ({ points }) => {
-    const edited = ids.map((id) => [id, { text: "", resolved: false, ...points[id], ...change }]);
-    return { points: { ...points, ...Object.fromEntries(edited) } };
-  });
-}
-
 function TurnView({ turn }: { turn: Turn }) {
   if ("agent" in turn) return <AgentMessage entry={turn.agent} />;
   const { person, item } = turn;
@@ -43,6 +40,7 @@ function TurnView({ turn }: { turn: Turn }) {
   return (
     <ThreadMessage entry={person} did={item.resolved ? "resolved this" : "replied"}>
       {item.text && <p class="words">{item.text}</p>}
+      <Thumbnails uploadIds={item.images ?? []} />
     </ThreadMessage>
   );
 }
@@ -50,14 +48,18 @@ function TurnView({ turn }: { turn: Turn }) {
 export function PointView({ node, viewState }: { node: PointNode; viewState: BriefingViewState }) {
   const { ask, answerable, after, current, replying } = viewState;
   const { id, title, detail, content } = node.point;
-  const { text = "", resolved: ticked = false } = (answerable && draftOf(ask.id).points[id]) || {};
+  const drafted = (answerable && draftOf(ask.id).points[id]) || EMPTY_POINT;
+  const { text, resolved: ticked } = drafted;
+  const images = imagesAtPoint(ask, node);
+  const isUploading = attachments.value.some(({ holderId, place }) => holderId === ask.id && place === images.place);
+  const begun = text !== "" || saysSomething(drafted) || (answerable && isUploading);
   const state = stateOf(after.byId.get(id) ?? node);
   const isCurrent = answerable && current.value === id;
   const wantsBox = answerable && replying.value === id;
   const box = useRef<HTMLTextAreaElement>(null);
   const [unfolded, setUnfolded] = useState<boolean>();
   // A point resolved in an earlier turn is out of the way, unless the briefing is being read back.
-  const open = wantsBox || text !== "" || (unfolded ?? (!node.resolved || ask.status === "closed"));
+  const open = wantsBox || begun || (unfolded ?? (!node.resolved || ask.status === "closed"));
 
   useLayoutEffect(() => {
     if (wantsBox) box.current?.focus();
@@ -65,11 +67,12 @@ export function PointView({ node, viewState }: { node: PointNode; viewState: Bri
   const makeCurrent = () => {
     current.value = id;
   };
-  const stateName = answerable && state === "with_agent" && !isBlank(text) ? "Reply ready" : STATE_NAMES[state];
+  const stateName = state === "with_agent" && saysSomething(drafted) ? "Reply ready" : STATE_NAMES[state];
 
   return (
     <li class={classes("point", state, isCurrent && "current")} data-point={id}>
-      <div class="point-card" onPointerDown={makeCurrent} onFocusIn={makeCurrent}>
+      {/* biome-ignore lint/a11y/noStaticElementInteractions: it only notes which point is in use; its buttons act */}
+      <div class="point-card" onPointerDown={makeCurrent} onFocusIn={makeCurrent} onDragEnter={makeCurrent}>
         <button type="button" class="point-head" aria-expanded={open} onClick={() => setUnfolded(!open)}>
           <span class="point-id">{id}</span>
           <span class="point-title">{title}</span>
@@ -82,15 +85,23 @@ export function PointView({ node, viewState }: { node: PointNode; viewState: Bri
             {node.turns.map((turn, index) => (
               <TurnView key={index} turn={turn} />
             ))}
-            {(wantsBox || text !== "") && (
-              <div data-draft="">
+            {(wantsBox || begun) && (
+              <div class="point-draft" data-draft="">
                 <TextBox
                   boxRef={box}
                   label={`Reply to point ${id}`}
                   placeholder="Reply to this point"
                   value={text}
-                  onText={(typed) => editPoints(ask, [id], { text: typed })}
+                  onText={(typed) => writeAtPoint(ask, node, { text: typed })}
                 />
+                <DraftImages holder={images} />
+                {saysSomething(drafted) && (
+                  <p class={classes("point-outcome", state === "resolved" && "closing")}>
+                    {state === "resolved"
+                      ? "Resolved, so this goes as a closing note and gets no answer."
+                      : "The agent will answer this."}
+                  </p>
+                )}
               </div>
             )}
             {answerable && (
@@ -112,7 +123,7 @@ export function PointView({ node, viewState }: { node: PointNode; viewState: Bri
                     class="button small"
                     aria-label={`Resolve point ${id}`}
                     aria-pressed={ticked}
-                    onClick={() => editPoints(ask, [id], { resolved: !ticked })}
+                    onClick={() => tickPoints(ask, [id], !ticked)}
                   >
                     <Check /> Resolve {isCurrent && <Key name="Y" />}
                   </button>

@@ -10,9 +10,9 @@ fn points(ids: &Value) -> Value {
 
 fn entry(turn: &Value) -> Value {
     match turn.get("person") {
-        Some(items) => {
-            json!({ "author": "human", "reply": { "outcome": "responded", "points": items }, "at": NOW })
-        }
+        Some(items) => json!({
+            "author": "human", "reply": { "outcome": "responded", "points": items }, "at": NOW, "takenBackAt": turn["takenBackAt"],
+        }),
         None => json!({
             "author": "agent", "answer": "Because.", "point": turn["agent"], "points": points(&turn["subPoints"]), "at": NOW,
         }),
