@@ -129,7 +129,8 @@ test("the read level sees no control that would fail, and its keys change nothin
     await row(page, id).click();
     await page.locator([".choice", ".line", ".point"][n]).first().waitFor();
     await see(page, "your access does not let you answer");
-    for (const key of ["1", "a", "x", "e", "y", "Control+Enter"]) await page.keyboard.press(key);
+    for (const key of ["1", "a", "x", "e", "y"].flatMap((key) => [key, "Enter", "Control+Enter", "Escape"]))
+      await page.keyboard.press(key);
     const acting = button(page, /Red|Send|Approve|Dismiss|Comment|Resolve|reply|Attach/);
     assert.equal(await acting.or(page.locator("textarea, [type=checkbox]")).count(), 0);
   }

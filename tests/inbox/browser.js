@@ -25,7 +25,7 @@ export function launch() {
 }
 
 /**
- * A browser profile of its own: a device. `undo` is the seconds that a one-tap answer is held,
+ * A browser profile of its own: a device. `undo` is the seconds that a reply is held,
  * and `clock` gives its pages a clock that the test can stop and move.
  * @type {(browser: import("playwright-core").Browser, options?: object) => Promise<import("playwright-core").BrowserContext>}
  */

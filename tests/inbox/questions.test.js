@@ -137,3 +137,38 @@ test("images that are picked, pasted or dropped are shrunk, and reach the agent"
   assert.equal(result.content.filter(({ type }) => type === "image").length, 3);
   await gone(page.locator(".thumbnails"));
 });
+
+test("a long screenshot reaches the agent at full size, in tiles and in order", async (t) => {
+  const agent = await connectAgent(server, { t });
+  const input = question();
+  const call = agent.call("ask_question", input);
+  const page = await browser.open(t, server, { ask: (await arrived(server.api, input)).id });
+  const buffer = png({ width: 1440, height: 7000 });
+  await page.locator("input[type=file]").setInputFiles({ name: "page.png", mimeType: "image/png", buffer });
+  await see(page, "Cut into 4 tiles");
+  await button(page, "Send answer").click();
+  const images = (await call).content.filter(({ type }) => type === "image").map(({ data }) => data);
+  // The picture grows greener from top to bottom.
+  const tiles = await page.evaluate(async (all) => {
+    const read = async (data) => {
+      const bitmap = await createImageBitmap(new Blob([Uint8Array.from(atob(data), (char) => char.charCodeAt(0))]));
+      const context = new OffscreenCanvas(1, 1).getContext("2d");
+      context.drawImage(bitmap, 0, 1 - bitmap.height);
+      return [bitmap.width, Math.round(context.getImageData(0, 0, 1, 1).data[1] / 64)];
+    };
+    return Promise.all(all.map(read));
+  }, images);
+  assert.deepEqual(
+    tiles,
+    [1, 2, 3, 4].map((quarter) => [1440, quarter]),
+  );
+});
+
+test("a question's content is shown above its choices", async (t) => {
+  const content = [
+    { type: "markdown", text: "The **first** sketch" },
+    { type: "code", code: "let second = 2;" },
+  ];
+  const page = await browser.open(t, server, { ask: await openAsk(server.api, question({ content })) });
+  await see(page.locator("article"), /The first sketch.*let second = 2;.*Red/s);
+});

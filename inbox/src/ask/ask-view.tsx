@@ -5,7 +5,7 @@ import type { Ask, Summary } from "../api/types.ts";
 import { Briefing } from "../briefing/briefing.tsx";
 import { useKeys } from "../lib/keys.ts";
 import { Review } from "../review/review.tsx";
-import { closeAsk } from "../state/actions.ts";
+import { closeAsk, decisionOn } from "../state/actions.ts";
 import { detailOf, epoch, loadAsk, summaries, summarize, titleOf } from "../state/asks.ts";
 import { isBeingChanged, withoutLastReply } from "../state/corrections.ts";
 import { dropSentPartsOfDraft, savedDraft, syncDraft } from "../state/drafts.ts";
@@ -35,7 +35,10 @@ export const BackButton = () => <IconButton icon={ChevronLeft} label="Back to th
 
 function Toolbar({ ask }: { ask?: Summary }) {
   const closable = ask && ask.status !== "closed" && canEdit.value && !outgoing.value.has(ask.id);
-  useKeys({ e: closable && (() => tickedAsks.peek().length === 0 && closeAsk(ask)) });
+  const verb = ask?.status === "awaiting_human" ? "Dismiss" : "Close";
+  useKeys({
+    e: closable && (() => tickedAsks.peek().length === 0 && decisionOn([ask], `${verb} this ask`, () => closeAsk(ask))),
+  });
   return (
     <header class="bar">
       {narrow.value && <BackButton />}
@@ -45,8 +48,8 @@ function Toolbar({ ask }: { ask?: Summary }) {
       <IconButton icon={ChevronUp} label="Previous ask" onClick={() => step(-1)} />
       <IconButton icon={ChevronDown} label="Next ask" onClick={() => step(1)} />
       {closable && (
-        <Action onClick={() => closeAsk(ask)} tone="quiet" shortcut="E">
-          <Archive /> {ask.status === "awaiting_human" ? "Dismiss" : "Close"}
+        <Action onClick={() => closeAsk(ask)} tone="quiet" shortcut={ask.kind === "review" ? "E ↵" : "E"}>
+          <Archive /> {verb}
         </Action>
       )}
     </header>

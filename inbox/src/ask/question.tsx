@@ -1,9 +1,10 @@
 import { Check } from "lucide-preact";
 import type { AskOf } from "../api/types.ts";
+import { Blocks } from "../content/blocks.tsx";
 import { Markdown } from "../content/markdown.tsx";
 import { MOD, useKeys } from "../lib/keys.ts";
 import { classes, clip } from "../lib/text.ts";
-import { sendReply } from "../state/actions.ts";
+import { decisionOn, sendReply } from "../state/actions.ts";
 import { lastReply } from "../state/asks.ts";
 import { hasWriting } from "../state/draft-model.ts";
 import { draftOf, editDraft } from "../state/drafts.ts";
@@ -16,11 +17,11 @@ import { Thread } from "./thread.tsx";
 /** A question this short is set as a headline. */
 const HEADLINE_CHARS_MAX = 220;
 
-function answer(ask: AskOf<"question">, selected: string[], oneTap: boolean): void {
+function answer(ask: AskOf<"question">, selected: string[]): void {
   const { text, images } = draftOf(ask.id);
   const label = selected.length ? `Answered “${clip(selected.join(", "), 40)}”` : "Answered";
   const extras = { text: text.trim() ? text : undefined, images: images.length ? images : undefined };
-  sendReply(ask, { outcome: "answered", selected, ...extras }, label, { oneTap });
+  sendReply(ask, { outcome: "answered", selected, ...extras }, label);
 }
 
 function Choices({ ask, answerable }: ViewProps<"question">) {
@@ -30,7 +31,7 @@ function Choices({ ask, answerable }: ViewProps<"question">) {
   const selected = answerable ? draft.selected : given?.outcome === "answered" ? given.selected : [];
 
   function choose(label: string): void {
-    if (!multiple) answer(ask, [label], true);
+    if (!multiple) answer(ask, [label]);
     else if (!repliesLocked()) {
       const labels = options.map((option) => option.label);
       editDraft(ask, (now) => ({
@@ -38,7 +39,9 @@ function Choices({ ask, answerable }: ViewProps<"question">) {
       }));
     }
   }
-  useKeys(answerable ? Object.fromEntries(options.map(({ label }, index) => [index + 1, () => choose(label)])) : {});
+  const bindingFor = (label: string) => () =>
+    multiple ? choose(label) : decisionOn([ask], `Answer “${clip(label, 40)}”`, () => choose(label));
+  useKeys(answerable ? Object.fromEntries(options.map(({ label }, index) => [index + 1, bindingFor(label)])) : {});
 
   if (options.length === 0) return null;
   const guidance = multiple
@@ -94,7 +97,7 @@ function AnswerBox({ ask }: { ask: AskOf<"question"> }) {
   const written = composer.words !== undefined || composer.images !== undefined;
   const send = () =>
     written || selected.length > 0
-      ? answer(ask, selected, !written)
+      ? answer(ask, selected)
       : composer.need(hasChoices ? "Choose an answer, or write your own." : "Write an answer first.");
   const askBack = () => composer.askBack();
   useKeys({ "mod+enter": send, "mod+shift+enter": askBack });
@@ -113,13 +116,14 @@ function AnswerBox({ ask }: { ask: AskOf<"question"> }) {
 }
 
 export function Question({ ask, answerable }: ViewProps<"question">) {
-  const { question, context } = ask.prompt;
+  const { question, context, content } = ask.prompt;
   const choices = <Choices ask={ask} answerable={answerable} />;
   const closed = ask.status === "closed";
   return (
     <Frame ask={ask} composer={answerable && <AnswerBox ask={ask} />}>
       <Markdown text={question} class={question.length <= HEADLINE_CHARS_MAX ? "headline" : undefined} />
       {context && <Markdown text={context} class="context" />}
+      <Blocks blocks={content} />
       {closed && choices}
       <Thread ask={ask} />
       {!closed && choices}

@@ -1,18 +1,23 @@
 // Keyboard shortcuts. One listener serves the whole page, so the rules about typing are stated once.
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { carryOut, Decision, dropPendingKey, holdKey, pendingKey } from "./deciding-key.ts";
+import { StrayTyping } from "./stray-typing.ts";
 
-/** By key name, such as `j`, `shift+y`, `mod+enter` or `?`. Returning false passes the key on. */
+/** By key name, such as `j`, `shift+y`, `mod+enter` or `?`. Returning false passes the key on; a `Decision` waits. */
 export type Bindings = Record<string, ((event: KeyboardEvent) => unknown) | false | undefined>;
 
 /** Holding any other key down must not answer one ask after another. */
 const REPEATING = new Set(["j", "k", "n", "p", "arrowdown", "arrowup"]);
+const MODIFIERS = new Set(["Shift", "Control", "Meta", "Alt", "AltGraph", "CapsLock"]);
 const COMPOSITION_KEY_CODE = 229;
 
-const RUN_ON_PAUSE_MS = 1_500;
-
-let lastTyped: { field: Element; at: number } | undefined;
+const stray = new StrayTyping();
+let lastField: Element | undefined;
 const layers = new Set<{ current: Bindings }>();
 const general = new WeakSet<object>();
+
+/** Words are being typed, and no box has focus. */
+export const typingNowhere = stray.noticed;
 
 export const MOD = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘" : "Ctrl";
 
@@ -35,7 +40,10 @@ export function useKeys(bindings: Bindings, { fallback = false } = {}): void {
   useLayoutEffect(() => {
     layers.add(layer);
     if (fallback) general.add(layer);
-    return () => void layers.delete(layer);
+    return () => {
+      layers.delete(layer);
+      if (pendingKey.peek()?.owner === layer) dropPendingKey();
+    };
   }, [fallback]);
 }
 
@@ -46,40 +54,79 @@ function shieldComposition(event: KeyboardEvent): void {
   if (!event.isComposing && ["Enter", "Escape"].includes(event.key)) event.preventDefault();
 }
 
-/**
- * A box can vanish in mid-sentence, when its ask is withdrawn or answered elsewhere. The rest of the
- * sentence must not run as shortcuts, so keys do nothing until the typing pauses.
- */
-function isRunOnTyping({ target, timeStamp }: KeyboardEvent, name: string): boolean {
-  const orphaned = lastTyped?.field.isConnected === false && timeStamp - lastTyped.at < RUN_ON_PAUSE_MS;
-  const field = isTextField(target) ? target : orphaned ? lastTyped?.field : undefined;
-  const leaving = name === "escape" || (name.endsWith("+enter") && name.startsWith("mod+"));
-  lastTyped = field && !leaving ? { field, at: timeStamp } : undefined;
-  return orphaned && !isTextField(target);
+/** Says what became of the key. One that would decide something in the middle of a word is no shortcut. */
+function runBinding(event: KeyboardEvent, name: string, midWord = false): "acted" | "held" | "unbound" {
+  for (const layer of [...layers].sort((a, b) => Number(general.has(a)) - Number(general.has(b)))) {
+    const current = () => {
+      const action = layer.current[name];
+      return action ? action(event) : false;
+    };
+    const result = current();
+    if (result === false) continue;
+    if (result instanceof Decision && midWord) break;
+    event.preventDefault();
+    if (!(result instanceof Decision)) return "acted";
+    holdKey({ decision: result, keyName: name, owner: layer, current });
+    return "held";
+  }
+  return "unbound";
+}
+
+const isSpokenFor = (event: KeyboardEvent) =>
+  event.defaultPrevented || event.altKey || document.querySelector("dialog[open]") !== null;
+
+function dispatchInField(event: KeyboardEvent, name: string, field: HTMLElement): void {
+  const leaving = name === "escape" || /^mod.*\+enter$/.test(name);
+  lastField = leaving ? undefined : field;
+  stray.reset();
+  if (!leaving) stray.noteText(event.timeStamp);
+  if (isSpokenFor(event)) return;
+  if (name === "escape") field.blur();
+  else if (name.startsWith("mod+") && !event.repeat) runBinding(event, name);
 }
 
 function dispatch(event: KeyboardEvent): void {
   // Autofill sends key events without a key.
-  if (!event.key) return;
+  if (!event.key || MODIFIERS.has(event.key)) return;
+  const { key, target, timeStamp } = event;
   const name = keyName(event);
-  if (isRunOnTyping(event, name) || event.defaultPrevented || event.altKey || document.querySelector("dialog[open]"))
-    return;
-  const typing = isTextField(event.target) || event.target instanceof HTMLSelectElement;
-  if (typing && name === "escape") {
-    event.target.blur();
+  const pending = pendingKey.peek();
+  dropPendingKey();
+  if (isTextField(target) || target instanceof HTMLSelectElement) {
+    dispatchInField(event, name, target);
     return;
   }
-  if ((typing && !name.startsWith("mod+")) || (event.repeat && !REPEATING.has(name))) return;
-  for (const layer of [...layers].sort((a, b) => Number(general.has(a)) - Number(general.has(b)))) {
-    const action = layer.current[name];
-    if (!action || action(event) === false) continue;
+  // A box can vanish in mid-sentence, when its ask is withdrawn or answered elsewhere. The rest is still typing.
+  if (lastField?.isConnected || key === "Tab" || key === "Escape") stray.reset();
+  lastField = undefined;
+
+  if (pending && (name === "enter" || name === "escape") && !event.defaultPrevented) {
     event.preventDefault();
+    if (name === "enter" && !event.repeat) carryOut(pending, { confirmed: true });
     return;
   }
+  const isText = [...key].length === 1 && !name.startsWith("mod+");
+  const isPressedAgain = pending?.decision.needsEnter && pending.keyName === name;
+  // Space and Enter press the button that has focus, and those that reply carry this mark.
+  const pressesReply = (key === " " || name === "enter") && target instanceof Element && target.ariaDisabled !== null;
+  const midWord = stray.isMidWord(timeStamp);
+  const pressesByAccident = pressesReply && (stray.followsLetters(timeStamp) || event.repeat);
+  if (stray.isTyping(timeStamp) || (pending && isText && !isPressedAgain) || pressesByAccident) {
+    if (key === " " || key === "Enter") event.preventDefault();
+    if (isText) stray.noteLostText(timeStamp);
+    return;
+  }
+  if (isSpokenFor(event) || (event.repeat && !REPEATING.has(name))) return;
+  const outcome = runBinding(event, name, midWord);
+  // Alone, Space scrolls.
+  if (!isText || (key === " " && !midWord)) return;
+  if (outcome === "acted") stray.noteShortcut(key, timeStamp);
+  else if (outcome === "unbound") stray.noteText(timeStamp);
 }
 
 addEventListener("keydown", shieldComposition, { capture: true });
 addEventListener("keydown", dispatch);
 addEventListener("pointerdown", () => {
-  lastTyped = undefined;
+  stray.reset();
+  dropPendingKey();
 });

@@ -3,8 +3,8 @@ import type { AskOf } from "../api/types.ts";
 import { Composer, useComposer } from "../ask/frame.tsx";
 import { MOD, useKeys } from "../lib/keys.ts";
 import { count } from "../lib/text.ts";
-import { sendReply } from "../state/actions.ts";
-import { hasWriting, writtenComments } from "../state/draft-model.ts";
+import { decisionOn, sendReply } from "../state/actions.ts";
+import { commentsToSend, hasWriting } from "../state/draft-model.ts";
 import { draftOf } from "../state/drafts.ts";
 import { narrow } from "../state/prefs.ts";
 import { Action } from "../ui/controls.tsx";
@@ -13,18 +13,22 @@ import { jump } from "./jump.ts";
 export function Verdicts({ ask }: { ask: AskOf<"review"> }) {
   const composer = useComposer(ask);
   const draft = draftOf(ask.id);
-  const written = writtenComments(draft).map(({ id: _id, ...comment }) => comment);
+  const written = commentsToSend(draft);
   const comments = written.length ? written : undefined;
   const { words, images } = composer;
 
-  const approve = () =>
-    sendReply(ask, { outcome: "approved", note: words, comments, images }, "Approved", { oneTap: !hasWriting(draft) });
+  const approve = () => sendReply(ask, { outcome: "approved", note: words, comments, images }, "Approved");
   const requestChanges = () =>
     hasWriting(draft)
       ? sendReply(ask, { outcome: "changes_requested", feedback: words, comments, images }, "Requested changes")
       : composer.need("Say what should change, here or in a comment.");
   const askBack = () => composer.askBack({ comments });
-  useKeys({ a: approve, d: requestChanges, "mod+enter": requestChanges, "mod+shift+enter": askBack });
+  useKeys({
+    a: () => decisionOn([ask], "Approve", approve),
+    d: () => decisionOn([ask], "Request changes", requestChanges),
+    "mod+enter": requestChanges,
+    "mod+shift+enter": askBack,
+  });
 
   const showComments = () =>
     jump(".note[data-draft]", 1) ?? document.querySelector(".note[data-draft]")?.scrollIntoView();
@@ -43,7 +47,7 @@ export function Verdicts({ ask }: { ask: AskOf<"review"> }) {
       <Action onClick={requestChanges} shortcut={`${MOD} ↵`}>
         Request changes
       </Action>
-      <Action onClick={approve} tone="approve" shortcut="A">
+      <Action onClick={approve} tone="approve" shortcut="A ↵">
         <Check /> Approve
       </Action>
     </Composer>

@@ -2,12 +2,13 @@ import { computed } from "@preact/signals";
 import { CheckCheck, MousePointerClick } from "lucide-preact";
 import { useLayoutEffect } from "preact/hooks";
 import { AskView, step } from "../ask/ask-view.tsx";
+import { pendingKey } from "../lib/deciding-key.ts";
 import { lazyComponent } from "../lib/hooks.ts";
-import { useKeys } from "../lib/keys.ts";
+import { typingNowhere, useKeys } from "../lib/keys.ts";
 import { count } from "../lib/text.ts";
 import { SideFrame } from "../list/side-frame.tsx";
 import { Sidebar } from "../list/sidebar.tsx";
-import { closeTicked, undoLast } from "../state/actions.ts";
+import { closeTicked, decisionOn, undoLast } from "../state/actions.ts";
 import { agents } from "../state/agents.ts";
 import { loaded, summaries } from "../state/asks.ts";
 import {
@@ -71,8 +72,15 @@ function NoAskOpen() {
 function Toasts() {
   const [held, ...others] = undoable.value;
   const said = toast.value;
+  const decision = pendingKey.value?.decision;
   return (
     <div class="toasts" role="status">
+      {typingNowhere.value && <div class="toast of-keys">You are typing outside any box</div>}
+      {decision && (
+        <div class="toast of-keys">
+          <span>{decision.what + (decision.needsEnter ? "?" : "…")}</span> {decision.needsEnter && <kbd>Enter</kbd>}
+        </div>
+      )}
       {said && (
         <div class={`toast ${said.tone ?? ""}`}>
           <span>{said.text}</span>
@@ -114,9 +122,13 @@ function useGeneralKeys(): void {
     else if (narrow.peek() || route.peek().page) go({}, true);
     else document.querySelector<HTMLElement>(".ask-scroll")?.focus({ preventScroll: true });
   };
+  const closeThose = () => {
+    const asks = tickedAsks.peek();
+    return asks.length > 0 && decisionOn(asks, `Close ${count(asks.length, "ask")}`, closeTicked);
+  };
   const showsAsks = route.value.page !== "agents";
   const moving = showsAsks && { j: () => step(1), k: () => step(-1), escape: back, g: () => go({ page: "agents" }) };
-  const editing = canEdit.value && showsAsks && { x: tickOpen, "*": () => tickRows(), e: closeTicked };
+  const editing = canEdit.value && showsAsks && { x: tickOpen, "*": () => tickRows(), e: closeThose };
   const help = () => {
     sheetOpen.value = true;
   };

@@ -33,8 +33,8 @@ const ANSWERING: Shortcuts = {
     ["Z", "Undo"],
   ],
   Reviews: [
-    ["A", "Approve"],
-    ["D", "Request changes"],
+    ["A ↵", "Approve"],
+    ["D ↵", "Request changes"],
     ["C", "Comment on the selection, or pick a line"],
     ["↑ ↓ ↵", "Move to a line and comment"],
     ["⇧ ↑ ↓", "Take in more lines"],

@@ -46,7 +46,7 @@ function Preferences() {
         />
       </SettingsRow>
       {canEdit.value && (
-        <SettingsRow name="Time to undo" detail="A one-tap answer waits this long before it is sent">
+        <SettingsRow name="Time to undo" detail="Every answer and verdict waits this long before it is sent">
           <Segments
             label="Time to undo"
             value={undoSeconds.value}
