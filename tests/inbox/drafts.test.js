@@ -143,3 +143,16 @@ test("a draft that is discarded on one device goes from the other", async (t) =>
   await button(desk, "Discard").click();
   await gone(phone.locator(".kept"));
 });
+
+test("a wording that was replaced just before sending is not left on the other device", async (t) => {
+  const id = await openAsk(server.api);
+  const desk = await browser.open(t, server, { ask: id });
+  const phone = await browser.open(t, server, { device: PHONE, ask: id, clock: true });
+  await write(phone, id, "Blue");
+  await shows(desk, "Blue");
+  await stopClock(phone);
+  await answerBox(phone).fill("Green");
+  await button(phone, "Send answer").click();
+  await see(desk.locator(".entry"), "Green");
+  await gone(desk.locator(".kept"));
+});

@@ -240,6 +240,19 @@ describe("drafts", () => {
     );
   });
 
+  test("are announced as dropped by a reply only if it was made in sight of them", async (t) => {
+    const watcher = await watch(server, { t });
+    const [blind, sighted] = [await openAsk(server.api), await openAsk(server.api)];
+    for (const id of [blind, sighted]) ok(await server.api.put(`/asks/${id}/draft`, { revision: "a" }), 204);
+    ok(await server.api.post(`/asks/${blind}/reply`, RED));
+    ok(await server.api.post(`/asks/${sighted}/reply?seen=a`, RED));
+    await watcher.drain();
+    assert.deepEqual(
+      watcher.frames.filter(({ type }) => type === "draft.dropped"),
+      [{ type: "draft.dropped", askId: sighted, revision: "a" }],
+    );
+  });
+
   test("a refused draft leaves the last one", async () => {
     const path = await draftOf();
     ok(await server.api.put(path, "kept"), 204);

@@ -80,7 +80,7 @@ pub enum FrameV2 {
         ask_id: String,
         revision: Option<String>,
     },
-    /// They discarded this revision of it. None is sent when a reply takes a draft with it.
+    /// They discarded this revision of it, or sent a reply that names it as seen.
     #[serde(rename = "draft.dropped", rename_all = "camelCase")]
     DraftDropped {
         ask_id: String,

@@ -186,7 +186,7 @@ export function applyDraftFrame({ type, askId, revision = "" }: DraftFrame): voi
     return;
   }
   // Any other draft is fetched when its ask is next looked at.
-  const matters = !isSynced(ours) || (askId === openAskId.peek() && !document.hidden);
+  const matters = ours !== NO_COPY || (askId === openAskId.peek() && !document.hidden);
   if (matters && !seenRevisions(ours).includes(revision)) void syncDraft(askId);
 }
 

@@ -11,7 +11,7 @@ import { applyDraftFrame, startDrafts, syncUnsavedDrafts } from "./drafts.ts";
 import { releaseRows, startList, yourTurnCount } from "./list.ts";
 import { startMessageDrafts } from "./message-drafts.ts";
 import { retryMessages, startMessageOutbox } from "./message-outbox.ts";
-import { retryOutbox, startOutbox } from "./outbox.ts";
+import { outgoing, retryOutbox, startOutbox } from "./outbox.ts";
 import { runPaneCommand } from "./pane.ts";
 import { paneName, renamePane } from "./pane-name.ts";
 import { startPush } from "./push.ts";
@@ -41,7 +41,11 @@ export const eventConnection: EventConnection = new EventConnection({
   onChange: applyChange,
   onCommand: (frame) => eventConnection.send({ type: "reply", id: frame.id, ...runPaneCommand(frame) }),
   onRoster: applyRosterFrame,
-  onDraft: (frame) => canEdit.peek() && applyDraftFrame(frame),
+  onDraft(frame) {
+    // The browser that sends a reply keeps what the reply leaves of the draft.
+    const isOwnReply = frame.type === "draft.dropped" && outgoing.peek().has(frame.askId);
+    if (canEdit.peek() && !isOwnReply) applyDraftFrame(frame);
+  },
   onReplaced: renamePane,
 });
 

@@ -48,10 +48,34 @@ pub fn drop_own(
 ) -> Result<()> {
     let ask = asks::find(tx, &id, None)?;
     check_seen(tx, caller, &ask, seen.as_deref())?;
+    drop_and_tell(tx, caller, &ask, pane.as_deref())
+}
+
+/// A reply takes its author's draft with it. Other tabs may let their copy go only if the reply was
+/// made in sight of it.
+pub fn drop_for_reply(
+    tx: &mut Transaction,
+    caller: &Caller,
+    ask: &AskRecord,
+    was_seen: bool,
+) -> Result<()> {
+    if was_seen {
+        drop_and_tell(tx, caller, ask, None)
+    } else {
+        tx.db.drafts().delete_one(ask.number, &caller.actor.id)
+    }
+}
+
+fn drop_and_tell(
+    tx: &mut Transaction,
+    caller: &Caller,
+    ask: &AskRecord,
+    spared: Option<&str>,
+) -> Result<()> {
     let Some(json) = tx.db.drafts().json(ask.number, &caller.actor.id)? else { return Ok(()) };
     tx.db.drafts().delete_one(ask.number, &caller.actor.id)?;
-    let frame = FrameV2::DraftDropped { ask_id: ask.head.id, revision: revision_of(&json) };
-    sockets::tell_tabs_of(tx, &caller.actor.id, pane.as_deref(), &frame)
+    let frame = FrameV2::DraftDropped { ask_id: ask.head.id.clone(), revision: revision_of(&json) };
+    sockets::tell_tabs_of(tx, &caller.actor.id, spared, &frame)
 }
 
 /// Refuses to go on over a draft that the caller has not seen, if they say which they have.

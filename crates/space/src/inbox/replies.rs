@@ -61,7 +61,7 @@ pub fn reply(
             Error::ReplyInvalid(thread_full("Only a reply that closes it still fits.")).into()
         );
     }
-    tx.db.drafts().delete_one(ask.record.number, &caller.actor.id)?;
+    drafts::drop_for_reply(tx, caller, &ask.record, seen_drafts.is_some())?;
     let entries = vec![EntryRecord { entry, delivery: Delivery::Fresh, call_id: None }];
     changes::append(tx, &mut ask, entries, status)?;
     Ok(ask)
