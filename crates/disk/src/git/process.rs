@@ -97,7 +97,11 @@ impl Process {
         Ok(answer)
     }
 
+    /// Git quotes a line that it cannot parse, and a link in `.git` can make that a line of any file.
     fn failure(&mut self) -> anyhow::Error {
+        if !self.output.get_ref().scope.is_a_persons() {
+            return anyhow!("git cannot read the repository. Run `git status` there to see why");
+        }
         let complaint = self.complaint.take().and_then(|reader| reader.join().ok());
         anyhow!("git says: {}", escaped(&complaint.unwrap_or_default()).trim())
     }

@@ -124,7 +124,11 @@ impl Repository {
                     unvisited.push(entry.path());
                 }
             }
-            for alternate in lines_of(&resolved(&path.join("info/alternates")))? {
+            let alternates = resolved(&path.join("info/alternates"));
+            if !alternates.starts_with(own) {
+                self.check_in_scope(&alternates)?;
+            }
+            for alternate in lines_of(&alternates)? {
                 ensure!(
                     !alternate.as_os_str().as_encoded_bytes().starts_with(b"\""),
                     "the repository borrows objects from {}, which is not read",

@@ -124,6 +124,23 @@ fn a_repository_cannot_lead_to_files_or_history_elsewhere() {
 }
 
 #[test]
+fn a_refusal_quotes_nothing_from_a_file_that_git_was_led_to() {
+    for name in ["packed-refs", "shallow", "info/grafts", "objects/info/alternates", "commondir"] {
+        for content in ["hush\n", "/hush\n", "\"hush\"\n"] {
+            let machine = Machine::new();
+            machine.commit();
+            machine.write("../private/key", content);
+            machine.link(
+                &format!(".git/{name}"),
+                &format!("{}/../private/key", machine.work.display()),
+            );
+            let refusal = machine.changes("HEAD~9", &[]).err().unwrap();
+            assert!(!format!("{refusal:#}").contains("hush"), "{name}: {refusal:#}");
+        }
+    }
+}
+
+#[test]
 fn a_linked_worktree_reads_the_history_that_it_shares() {
     let mut machine = Machine::new();
     machine.write("a", "a\n");
