@@ -73,7 +73,7 @@ fn offer_references(schema: &mut Value) {
     let text = |description: &str| json!({ "type": "string", "description": description });
     let base = "For type changes: the commit to compare the working tree with (HEAD by default), or a range: \
                 A..B or A...B.";
-    let paths = "For type changes: only these files or folders.";
+    let paths = "For type changes: only these files or folders. If you have moved to another worktree, give its folder.";
     let added = [
         ("base", text(base)),
         ("paths", json!({ "type": "array", "items": { "type": "string" }, "description": paths })),

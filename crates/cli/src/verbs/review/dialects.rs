@@ -26,8 +26,10 @@ pub fn is_diff(text: &str) -> bool {
     let lines = Vec::from_iter(text.split(['\n', '\r']).filter(|line| !line.trim().is_empty()));
     // A commit's message may open a fence and never close it.
     let has_messages = lines.first().is_some_and(|line| names_commit(line));
+    let has_graph = has_messages && text.trim_start().starts_with('*');
     let mut fence = None;
     for (index, line) in lines.iter().enumerate() {
+        let line = if has_graph { line.trim_start_matches(['|', ' ']) } else { line };
         let next = lines.get(index + 1).unwrap_or(&"");
         match (fence, fence_of(line).filter(|_| !has_messages)) {
             (None, Some(opening)) => fence = Some(opening),
@@ -62,9 +64,10 @@ fn is_remark(line: &str) -> bool {
         || line.starts_with("  < ")
 }
 
-/// As `git format-patch` and `git log` begin.
+/// As `git format-patch` and `git log` begin, with or without `--graph` and `--oneline`.
 fn names_commit(line: &str) -> bool {
-    let rest = line.strip_prefix("From ").or(line.strip_prefix("commit ")).unwrap_or_default();
+    let line = line.trim_start_matches(['*', ' ']);
+    let rest = line.strip_prefix("From ").or(line.strip_prefix("commit ")).unwrap_or(line);
     rest.bytes().take_while(u8::is_ascii_hexdigit).count() >= COMMIT_ID_CHARS_MIN
 }
 
@@ -92,6 +95,8 @@ mod tests {
             "Only in b: c.txt\nBinary files a/x and b/x differ\n",
             "Submodule lib 1234567..89abcde:\n  > Fix it\n",
             "From 0123456789abcdef Mon Sep 17 00:00:00 2001\n\n```\n---\ndiff --git a/a b/a\n",
+            "* commit 0123456789abcdef\n|\n| diff --git a/a b/a\n",
+            "* 0123456 Fix it\n  diff --git a/a b/a\n",
             "Run:\n```\nmake\n```\ndiff --git a/a b/a\n",
         ] {
             assert!(is_diff(text), "{text}");
