@@ -11,6 +11,7 @@ import "./styles/shell.css";
 import "./styles/list.css";
 import "./styles/ask.css";
 import "./styles/content.css";
+import "./styles/comments.css";
 import "./styles/briefing.css";
 
 effect(() => {

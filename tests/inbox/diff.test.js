@@ -1,10 +1,8 @@
-// Reading diffs as agents write them, and comparing the rounds of a review.
+// Reading diffs as agents write them.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { createTwoFilesPatch } from "diff";
 import { changedWords, partnersOf, splitRows } from "../../inbox/src/diff/layout.ts";
 import { parseDiff } from "../../inbox/src/diff/parse.ts";
-import { carryOver, compareRounds } from "../../inbox/src/diff/rounds.ts";
 import { diffOf } from "./space.js";
 
 const SIGNS = { add: "+", del: "-", context: " " };
@@ -103,49 +101,4 @@ test("changed words are marked, and split rows pair old with new", () => {
     .slice(1)
     .map(([left, right]) => `${left?.old ?? ""}|${right?.new}`);
   assert.deepEqual(rows, ["1|1", "2|2", "3|3", "|4", "4|5", "5|6"]);
-});
-
-const BASE = Array.from({ length: 60 }, (_, index) => `line ${index + 1}`);
-function round(edit) {
-  const lines = [...BASE];
-  edit(lines);
-  const diff = createTwoFilesPatch("a/f.txt", "b/f.txt", `${BASE.join("\n")}\n`, `${lines.join("\n")}\n`).replace(
-    /^=+\n/,
-    "",
-  );
-  return [{ type: "diff", diff }];
-}
-
-test("rounds are compared by what they propose, not by which context their diffs show", () => {
-  const first = round((lines) => {
-    lines[9] = "ten";
-    lines[29] = "thirty";
-  });
-  const second = round((lines) => {
-    lines[9] = "TEN";
-    lines.splice(49, 1);
-  });
-  const onTen = { block: 0, file: "f.txt", side: "new", line: 10, text: "Louder" };
-  const onFile = { block: 0, file: "f.txt", text: "Fine" };
-  const { files, unplaced } = compareRounds(first, second, [onTen, onFile]);
-  assert.deepEqual(changes(files[0].file), ["10-ten", "10+TEN", "30-thirty", "30+line 30", "50-line 50"]);
-  assert.deepEqual([files[0].comments, unplaced], [[{ ...onTen, side: "old" }], [onFile]]);
-  assert.deepEqual(compareRounds(first, first, []), { files: [], unchanged: 1, unplaced: [] });
-});
-
-test("a comment carried to the next round follows its quote, or falls back to its file", () => {
-  const first = round((lines) => lines.splice(9, 2, "ten", "eleven"));
-  const second = [
-    { type: "markdown", text: "Now with a header." },
-    ...round((lines) => lines.splice(9, 1, "header", "ten")),
-  ];
-  const on = (line, quote) => ({ block: 0, file: "f.txt", side: "new", line, quote, text: "Hm" });
-  const moved = carryOver([on(10, "ten"), on(11, "eleven")], first, second);
-  assert.deepEqual(
-    moved.map(({ block, file, line }) => [block, file, line]),
-    [
-      [1, "f.txt", 11],
-      [1, "f.txt", undefined],
-    ],
-  );
 });

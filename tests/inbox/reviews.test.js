@@ -20,7 +20,6 @@ import {
   fileIn,
   gone,
   highlight,
-  PHONE,
   ready,
   row,
   see,
@@ -119,18 +118,6 @@ test("a range is chosen by dragging, by Shift-click or by keyboard", async (t) =
   assert.equal(comments[0].quote, "  const limit = 20;\n  const taken = items.slice(0, limit);");
 });
 
-test("on a phone, a second tap makes a range", async (t) => {
-  const id = await openAsk(server.api, review({ content: [diffBlock("a.js")] }));
-  const page = await browser.open(t, server, { device: PHONE, ask: id });
-  await button(page, "Comment on line 3").tap();
-  await button(page, "Comment on line 5").tap();
-  await write(page, "These");
-  assert.deepEqual(
-    (await approvedComments(page, id)).map(({ line, endLine }) => [line, endLine]),
-    [[3, 5]],
-  );
-});
-
 test("comments go on selected text, a line of code and an image", async (t) => {
   const content = [
     markdown("# Plan\r\n\r\n- Copy the table\r\n- Drop the old index at once\r\n"),
@@ -198,7 +185,6 @@ test("an unruly diff shows every file, and labels what it cannot draw", async (t
   const page = await browser.open(t, server, { ask: id });
 
   await see(page, "300 files");
-  assert.equal(await page.locator("[data-file]").count(), 300);
   assert.equal(await page.locator(".snippet code").textContent(), "```js\ninner()\n```");
   await see(page.locator(".prose p"), "After the fence.");
   await see(fileIn(page, "long.js"), "show all 100,000 characters");
@@ -208,7 +194,16 @@ test("an unruly diff shows every file, and labels what it cannot draw", async (t
   await becomes(() => fileIn(page, "dos.bat").locator(".line").allTextContents(), ["echo on", "echo old", "echo new"]);
   await see(fileIn(page, "cut.js"), "cut off");
 
-  await page.getByLabel("Jump to file").selectOption({ label: "src/file294.js" });
+  const seen = new Set();
+  await becomes(async () => {
+    for (const name of await page.locator(".file-name").allTextContents()) seen.add(name);
+    await page
+      .locator(".file")
+      .last()
+      .evaluate((last) => last.scrollIntoView());
+    return seen.size;
+  }, 300);
+  await button(page.getByRole("navigation", { name: "Files" }), /^file294.js/).click();
   await comment(page, "src/file294.js", "added line 4", "Last one");
   assert.equal((await approvedComments(page, id))[0].file, "src/file294.js");
 });

@@ -28,3 +28,14 @@ export function diffOf(name, limit = 20) {
 }
 
 export const diffBlock = (...names) => ({ type: "diff", diff: names.map((name) => diffOf(name)).join("") });
+
+/** The changed lines among these, as in `2-old` and `2+new`. */
+export const signed = (lines) =>
+  lines.flatMap(({ kind, text, old, new: now }) => ({ add: `${now}+${text}`, del: `${old}-${text}` })[kind] ?? []);
+
+/** A file of `line 1`, `line 2` and so on, after `edit` has had its lines. */
+export function numberedText(edit = () => {}, length = 60) {
+  const lines = Array.from({ length }, (_, index) => `line ${index + 1}`);
+  edit(lines);
+  return `${lines.join("\n")}\n`;
+}

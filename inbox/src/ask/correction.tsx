@@ -1,7 +1,7 @@
 // The ways to put an answer right: change it or take it back until it is collected, and a message after that.
 import type { Ask, Comment } from "../api/types.ts";
 import { clip, isBlank } from "../lib/text.ts";
-import { placeOf } from "../review/comments.tsx";
+import { placeOf } from "../review/places.ts";
 import { agentOf, maySteer } from "../state/agents.ts";
 import { lastReply, summarize, titleOf } from "../state/asks.ts";
 import { cancelChange, correctableReply, correctionStage, startChange, takeBack } from "../state/corrections.ts";

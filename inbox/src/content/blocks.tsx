@@ -7,8 +7,9 @@ import { StoredImage } from "./image.tsx";
 import { AsWritten, Markdown } from "./markdown.tsx";
 
 const CodeBlock = lazyComponent(async () => (await import("../diff/blocks.tsx")).CodeBlock);
-const FileBlock = lazyComponent(async () => (await import("./file-block.tsx")).FileBlock);
 const DiffBlock = lazyComponent(async () => (await import("../diff/blocks.tsx")).DiffBlock);
+const ChangesBlock = lazyComponent(async () => (await import("../diff/blocks.tsx")).ChangesBlock);
+const FileBlock = lazyComponent(async () => (await import("./file-block.tsx")).FileBlock);
 
 /** `index` is the block's place in a review. Without it the block takes no comments. */
 function BlockView({ block, index }: { block: Block; index?: number }) {
@@ -24,6 +25,8 @@ function BlockView({ block, index }: { block: Block; index?: number }) {
       return <CodeBlock block={block} index={index} />;
     case "diff":
       return <DiffBlock block={block} index={index} />;
+    case "changes":
+      return <ChangesBlock block={block} index={index} />;
     case "file":
       return <FileBlock block={block} index={index} />;
     case "image":

@@ -1,146 +1,98 @@
-import { ChevronsDownUp, ChevronsUpDown } from "lucide-preact";
-import { useCallback, useMemo, useRef, useState } from "preact/hooks";
+import { useContext, useMemo } from "preact/hooks";
+import { ShownAskContext } from "../api/blobs.ts";
 import type { Block } from "../api/types.ts";
-import { count } from "../lib/text.ts";
-import { type Note, Notes, useNotes } from "../review/comments.tsx";
-import { diffLayout, narrow } from "../state/prefs.ts";
-import { IconButton, Segments } from "../ui/controls.tsx";
-import { Notice } from "../ui/notice.tsx";
-import "../styles/diff.css";
-import { FileView, Stats } from "./file.tsx";
-import { type DiffFile, fileOf, linesOfText, parseDiff } from "./parse.ts";
-
-const EAGER_LINES_MAX = 300;
-const LISTED_FROM_FILES = 4;
+import { useLoaded } from "../lib/hooks.ts";
+import { Notes, useNotes } from "../review/comments.tsx";
+import { canEdit } from "../state/session.ts";
+import { Notice, SmallButton, Spinner } from "../ui/notice.tsx";
+import { FileView } from "./file.tsx";
+import { EAGER_LINES_MAX, FileList } from "./file-list.tsx";
+import { ListState } from "./list-state.ts";
+import { type ListedFile, listManifest, listPasted } from "./listed.ts";
+import { loadManifest, startComparer } from "./load.ts";
+import { linesOfText, parseDiff } from "./parse.ts";
 
 interface Props<Type extends Block["type"]> {
   block: Extract<Block, { type: Type }>;
+  /** Its place in a review, if it takes comments. */
   index?: number;
 }
 
-function useFolding() {
-  const [folded, setFolded] = useState<ReadonlySet<DiffFile>>(new Set());
-  const toggle = useCallback((file: DiffFile) => {
-    setFolded((before) => {
-      const after = new Set(before);
-      return after.delete(file) ? after : after.add(file);
-    });
-  }, []);
-  return { folded, setFolded, toggle };
-}
-
-interface FilesProps {
-  files: DiffFile[];
-  block?: number;
-  notesOn(file: DiffFile): Note[] | undefined;
-}
-
-export function Files({ files, block, notesOn }: FilesProps) {
-  const { folded, setFolded, toggle } = useFolding();
-  const list = useRef<HTMLDivElement>(null);
-  const sum = (of: (file: DiffFile) => number) => files.reduce((total, file) => total + of(file), 0);
-  const eager = sum(({ lines }) => lines.length) <= EAGER_LINES_MAX;
-  const allFolded = folded.size === files.length;
-  const options = useMemo(
-    () =>
-      files.map(({ name }, at) => (
-        <option key={at} value={at}>
-          {name || "Diff"}
-        </option>
-      )),
-    [files],
-  );
+function BlockFiles({ files, index, empty }: { files: ListedFile[]; index?: number; empty: string }) {
+  const askId = useContext(ShownAskContext);
+  const notes = useNotes(index);
+  const takesTicks = index !== undefined && canEdit.value;
+  if (files.length > 0) return <FileList files={files} notes={notes} askId={takesTicks ? askId : undefined} />;
   return (
     <>
-      <div class="diff-bar">
-        <strong>{count(files.length, "file")}</strong>
-        <Stats additions={sum((file) => file.additions)} deletions={sum((file) => file.deletions)} />
-        <span class="spacer" />
-        {files.length >= LISTED_FROM_FILES && (
-          <select
-            aria-label="Jump to file"
-            onChange={({ currentTarget }) => {
-              list.current?.children[Number(currentTarget.value)]?.scrollIntoView();
-              currentTarget.value = "";
-            }}
-          >
-            <option value="" hidden>
-              Jump to file
-            </option>
-            {options}
-          </select>
-        )}
-        {!narrow.value && (
-          <Segments
-            label="Diff layout"
-            value={diffLayout.value}
-            options={[
-              ["unified", "Unified"],
-              ["split", "Split"],
-            ]}
-            onChange={(layout) => {
-              diffLayout.value = layout;
-            }}
-          />
-        )}
-        {files.length > 1 && (
-          <IconButton
-            icon={allFolded ? ChevronsUpDown : ChevronsDownUp}
-            label={allFolded ? "Unfold all files" : "Fold all files"}
-            onClick={() => setFolded(new Set(allFolded ? [] : files))}
-          />
-        )}
-      </div>
-      <div ref={list} class="files">
-        {files.map((file, at) => (
-          <FileView
-            key={at}
-            file={file}
-            block={block}
-            notes={notesOn(file)}
-            split={diffLayout.value === "split" && !narrow.value}
-            eager={eager}
-            folded={folded.has(file)}
-            onFold={toggle}
-          />
-        ))}
-      </div>
+      <Notes notes={notes} />
+      <Notice>{empty}</Notice>
     </>
   );
 }
 
 export function DiffBlock({ block: { diff, filename }, index }: Props<"diff">) {
-  const files = useMemo(() => parseDiff(diff, filename), [diff, filename]);
-  // A diff may name a file twice. A comment goes to the one that has its line.
-  const homeOf = ({ file = "", side = "new", line }: Note) => {
-    const named = files.filter(({ name }) => name === file);
-    return named.find(({ lines }) => lines.some((each) => each[side] === line)) ?? named[0];
-  };
-  const byFile = Map.groupBy(useNotes(index), homeOf);
+  const files = useMemo(() => listPasted(parseDiff(diff, filename), index), [diff, filename, index]);
+  return <BlockFiles files={files} index={index} empty="This diff is empty." />;
+}
+
+/** What was compared with what, since the agent chooses both and may leave paths out. */
+function Scope({ block: { base, paths, snapshot } }: Props<"changes">) {
+  const commit = (id: string) => <code title={id}>{id.slice(0, 8)}</code>;
+  return (
+    <p class="scope">
+      {snapshot?.tipCommit ? <>Commit {commit(snapshot.tipCommit)}</> : "The working tree"}
+      {snapshot?.baseCommit && <> against {commit(snapshot.baseCommit)}</>}
+      {base && ` (${base})`}
+      {paths?.length ? `, only in ${paths.join(", ")}` : ""}
+    </p>
+  );
+}
+
+export function ChangesBlock({ block, index }: Props<"changes">) {
+  const askId = useContext(ShownAskContext);
+  const wanted = `${askId} ${index} ${block.snapshot?.manifest}`;
+  const { value, problem, reload } = useLoaded(async () => {
+    const manifest = loadManifest(askId, block.snapshot);
+    startComparer();
+    return { wanted, files: listManifest(await manifest, askId, index) };
+  }, [wanted]);
   return (
     <>
-      <Notes notes={byFile.get(undefined) ?? []} />
-      {files.length ? (
-        <Files files={files} block={index} notesOn={(file) => byFile.get(file)} />
+      <Scope block={block} />
+      {problem ? (
+        <Notice tone="warning" action={<SmallButton onClick={reload}>Try again</SmallButton>}>
+          These changes did not load. {problem}
+        </Notice>
+      ) : value?.wanted === wanted ? (
+        <BlockFiles files={value.files} index={index} empty="No file has changed." />
       ) : (
-        <Notice>This diff is empty.</Notice>
+        <Spinner />
       )}
     </>
   );
 }
 
-export function CodeBlock({ block: { code: text, language, filename = "" }, index }: Props<"code">) {
-  const file = useMemo(() => fileOf(filename, linesOfText(text)), [filename, text]);
-  const { folded, toggle } = useFolding();
+export function CodeBlock({ block: { code: text, language, filename }, index }: Props<"code">) {
+  const state = useMemo(() => new ListState(), []);
+  const file = useMemo(
+    () => ({
+      key: "code",
+      name: filename ?? "",
+      lines: linesOfText(text),
+      code: { text, language },
+      address: index === undefined ? undefined : { block: index, file: filename || undefined },
+    }),
+    [filename, text, language, index],
+  );
   return (
     <FileView
       file={file}
-      block={index}
+      state={state}
       notes={useNotes(index)}
-      code={{ text, language }}
       eager={file.lines.length <= EAGER_LINES_MAX}
-      folded={folded.has(file)}
-      onFold={toggle}
+      first
+      folded={state.isFolded(file, false)}
     />
   );
 }

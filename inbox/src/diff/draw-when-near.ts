@@ -4,9 +4,10 @@
 const AHEAD_PX = 800;
 const ROWS_PER_FRAME = 10;
 /** Every row in the page makes styling, layout and garbage collection a little slower. */
-const ROWS_KEPT = 400;
+const ROWS_KEPT = 500;
 
 interface DrawablePart {
+  /** What it costs to draw and to keep, in rows of code. */
   rows: number;
   setDrawn(drawn: boolean): void;
 }
@@ -24,7 +25,10 @@ const undrawn = () => [...near].filter((element) => !drawn.has(element));
 function drawSome(): void {
   scheduled = false;
   // After a jump, what is on screen comes before what is merely near it.
-  const distance = (element: Element) => Math.abs(element.getBoundingClientRect().top - innerHeight / 3);
+  const distance = (element: Element) => {
+    const { top, bottom } = element.getBoundingClientRect();
+    return Math.max(top - innerHeight / 3, innerHeight / 3 - bottom, 0);
+  };
   let rows = 0;
   for (const element of undrawn().sort((a, b) => distance(a) - distance(b))) {
     if (rows >= ROWS_PER_FRAME) break;

@@ -1,8 +1,7 @@
-// From a file's lines to what is drawn: rows, changed words, and the places of comments.
+// From a file's lines to what is drawn: rows and changed words.
 import { diffWordsWithSpace } from "diff";
-import type { Side } from "../api/types.ts";
 import type { Range } from "../content/painted.tsx";
-import type { Anchor } from "../state/draft-model.ts";
+import type { Gap } from "./excerpt.ts";
 import type { Line } from "./parse.ts";
 
 const WORD_DIFF_CHARS_MAX = 600;
@@ -11,9 +10,9 @@ const WORD_DIFF_EDITS_MAX = 40;
 const SHARED_MIN = 0.35;
 
 /** Pairs each removed line with the added line that took its place, both ways round. */
-export function partnersOf(lines: Line[]): Map<Line, Line> {
-  const partners = new Map<Line, Line>();
-  let removed: Line[] = [];
+export function partnersOf<Shown extends Line>(lines: Shown[]): Map<Shown, Shown> {
+  const partners = new Map<Shown, Shown>();
+  let removed: Shown[] = [];
   let added = 0;
   for (const line of lines) {
     if (line.kind === "remark") continue;
@@ -29,10 +28,11 @@ export function partnersOf(lines: Line[]): Map<Line, Line> {
 }
 
 /** A unified row has one line. A split row has the old and the new, and either may be missing. */
-export type Row = (Line | undefined)[];
+export type Row<Shown> = (Shown | undefined)[] | Gap;
 
-export function splitRows(lines: Line[], partners: Map<Line, Line>): Row[] {
-  return lines.flatMap((line): Row[] => {
+export function splitRows<Shown extends Line>(lines: (Shown | Gap)[], partners: Map<Shown, Shown>): Row<Shown>[] {
+  return lines.flatMap((line): Row<Shown>[] => {
+    if (line.kind === "gap") return [line];
     if (line.kind === "del") return [[line, partners.get(line)]];
     if (line.kind === "add") return partners.has(line) ? [] : [[undefined, line]];
     return [line.kind === "context" ? [line, line] : [line]];
@@ -43,6 +43,7 @@ export function splitRows(lines: Line[], partners: Map<Line, Line>): Row[] {
 export function changedWords(line: Line, partner: Line | undefined): Range[] {
   if (!partner || Math.max(line.text.length, partner.text.length) > WORD_DIFF_CHARS_MAX) return [];
   const [before, after] = line.kind === "del" ? [line.text, partner.text] : [partner.text, line.text];
+  if ((before.trim() === "") !== (after.trim() === "")) return [];
   const ranges: Range[] = [];
   let at = 0;
   let shared = 0;
@@ -56,32 +57,4 @@ export function changedWords(line: Line, partner: Line | undefined): Range[] {
     at += value.length;
   }
   return shared >= SHARED_MIN * Math.min(before.trim().length, after.trim().length) ? ranges : [];
-}
-
-export interface LinePosition {
-  line: Line;
-  side: Side;
-}
-
-/** The place from one line to another. It is on the new side, unless both ends are on the old. */
-export function anchorBetween(lines: Line[], from: LinePosition, to: LinePosition): Omit<Anchor, "block"> {
-  const ends = [lines.indexOf(from.line), lines.indexOf(to.line)];
-  const side = from.side === "old" && to.side === "old" ? "old" : "new";
-  const within = lines.slice(Math.min(...ends), Math.max(...ends) + 1).filter((line) => line[side] !== undefined);
-  return {
-    side,
-    line: within[0]?.[side],
-    endLine: within.at(-1)?.[side],
-    quote: within.map(({ text }) => text).join("\n"),
-  };
-}
-
-export function covers({ side = "new", line: first, endLine = first }: Omit<Anchor, "block">, line: Line): boolean {
-  const number = line[side];
-  return number !== undefined && first !== undefined && number >= first && number <= (endLine ?? first);
-}
-
-/** The line below which a comment is shown. */
-export function lastLineOf(lines: Line[], { side = "new", line, endLine = line }: Anchor): Line | undefined {
-  return endLine === undefined ? undefined : lines.find((each) => each[side] === endLine);
 }

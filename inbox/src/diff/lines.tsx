@@ -1,161 +1,133 @@
-// A file's lines, in chunks. A chunk with a comment is always drawn, so its editor keeps its place and focus.
+// A file's lines, in chunks that are drawn as they near the screen. A chunk with a comment is always drawn.
 import type { Signal } from "@preact/signals";
-import { Fragment } from "preact";
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Side } from "../api/types.ts";
-import type { Token } from "../content/highlight.ts";
-import { paint } from "../content/painted.tsx";
-import { memoizedComponent } from "../lib/hooks.ts";
-import { classes, clip } from "../lib/text.ts";
-import { type Note, Notes } from "../review/comments.tsx";
-import type { Anchor } from "../state/draft-model.ts";
-import { drawWhenNear } from "./draw-when-near.ts";
-import { changedWords, covers, type Row } from "./layout.ts";
-import type { Line } from "./parse.ts";
+import { useCallback, useMemo } from "preact/hooks";
+import { classes } from "../lib/text.ts";
+import { CommentedContext, type Note } from "../review/commenting.ts";
+import { Notes } from "../review/comments.tsx";
+import { around, excerpt, type Stretch, shownLines } from "./excerpt.ts";
+import { type Row, splitRows } from "./layout.ts";
+import { useLinePicking } from "./line-picking.ts";
+import type { ListedFile } from "./listed.ts";
+import type { FileModel, ShownLine } from "./model.ts";
+import { endsOf, spansIn } from "./range.ts";
+import { Rows } from "./rows.tsx";
+import { inGroupsOf, WhenNear } from "./when-near.tsx";
 
-export const CHUNK_ROWS = 10;
-const ROW_HEIGHT_PX = 20;
-const LINE_CHARS_MAX = 2_000;
+export const ROW_HEIGHT_PX = 20;
+const CHUNK_ROWS = 10;
+/** Even the empty room of each chunk would be too much for a very long file. */
+const SECTION_CHUNKS = 40;
 
-/** What every chunk of one file shares. */
-export interface FileModel {
-  lines: Line[];
-  partners: Map<Line, Line>;
-  indexes: Map<Line, number>;
-  tokens: Signal<Map<Line, Token[]> | undefined>;
-  /** Starts highlighting, once. */
-  colour(): void;
-  /** Plain code has one column of numbers and no sides. */
-  plain: boolean;
-  commentable: boolean;
+interface Chunk {
+  rows: Row<ShownLine>[];
+  /** The lowest and highest index among its lines. */
+  first: number;
+  last: number;
 }
 
-function Code({ line, model }: { line: Line; model: FileModel }) {
-  const [whole, setWhole] = useState(false);
-  const partner = model.partners.get(line);
-  const changed = useMemo(() => changedWords(line, partner), [line, partner]);
-  if (line.text.length <= LINE_CHARS_MAX) {
-    const endingChanged = line.crlf && partner && !partner.crlf;
-    return (
-      <code>
-        {paint(line.text, model.tokens.value?.get(line), changed)}
-        {endingChanged && <span class="unseen" data-code="CR" />}
-      </code>
-    );
+function chunkOf(rows: Row<ShownLine>[]): Chunk {
+  const chunk = { rows, first: Infinity, last: -1 };
+  for (const row of rows) {
+    for (const line of Array.isArray(row) ? row : []) {
+      chunk.first = Math.min(chunk.first, line?.index ?? Infinity);
+      chunk.last = Math.max(chunk.last, line?.index ?? -1);
+    }
   }
-  return (
-    <code>
-      {paint(whole ? line.text : clip(line.text, LINE_CHARS_MAX / 4))}
-      <button type="button" class="link" onClick={() => setWhole(!whole)}>
-        {whole ? "Shorten" : `Long line: show all ${line.text.length.toLocaleString("en")} characters`}
-      </button>
-    </code>
-  );
+  return chunk;
 }
 
-interface CellProps {
-  line: Line;
-  /** The column of a split row. */
-  column?: Side;
+interface Props {
+  file: ListedFile;
   model: FileModel;
-  marked: boolean;
-}
-
-function Cell({ line, column, model, marked }: CellProps) {
-  const side = column ?? (line.kind === "del" ? "old" : "new");
-  // The numbers are drawn by the style sheet, which keeps them out of copied text.
-  const numbers = {
-    "data-old": column || model.plain ? undefined : (line.old ?? ""),
-    "data-new": line[column ?? "new"] ?? "",
-  };
-  const change = line.kind === "add" ? "added " : line.kind === "del" ? "removed " : column === "old" ? "old " : "";
-  return (
-    <div
-      class={classes("line", line.kind, marked && "marked")}
-      data-line={line[side]}
-      data-side={model.plain ? undefined : side}
-      data-index={model.indexes.get(line)}
-    >
-      {model.commentable ? (
-        <button
-          type="button"
-          class="gutter"
-          tabIndex={-1}
-          aria-label={`Comment on ${change}line ${line[side]}`}
-          {...numbers}
-        />
-      ) : (
-        <span class="gutter" {...numbers} />
-      )}
-      <Code line={line} model={model} />
-    </div>
-  );
-}
-
-interface ChunkProps {
-  rows: Row[];
-  model: FileModel;
+  notes: Note[];
+  split: boolean;
+  /** Draw every line now, not as it nears the screen. */
   eager: boolean;
-  /** Comments by the line they follow. Absent when none is in this chunk, which then need not be drawn again. */
-  notes?: Map<Line | undefined, Note[]>;
-  marks?: Omit<Anchor, "block">[];
+  /** The unchanged lines that were asked for. */
+  revealed: Signal<Stretch[]>;
 }
 
-export const Chunk = memoizedComponent(({ rows, model, eager, notes, marks }: ChunkProps) => {
-  const element = useRef<HTMLDivElement>(null);
-  const [near, setNear] = useState(eager);
-  const drawn = near || notes !== undefined;
+export function Lines({ file, model, notes, split, eager, revealed }: Props) {
+  // A file with one side only would leave half of a split view empty.
+  const sideBySide = split && !model.plain && file.change !== "added" && file.change !== "deleted";
+  const { handlers, picked } = useLinePicking(file, model, sideBySide);
 
-  /** What it measured when last drawn, so that taking it down moves nothing. */
-  const height = useRef(rows.length * ROW_HEIGHT_PX);
+  const placed = [...notes, ...(picked ? [{ ...picked, text: "" }] : [])].map((note) => {
+    const spans = spansIn(file, note);
+    const ends = endsOf(model, spans).map(({ index }) => index);
+    return { note, spans, ends, first: Math.min(...ends), last: Math.max(...ends) };
+  });
+  const byLine = Map.groupBy(notes, (_, at) => model.lines[placed[at]?.last ?? -1]);
+  const marks = placed.flatMap(({ spans }) => spans);
 
-  useEffect(() => {
-    if (eager || !element.current) return;
-    const setDrawn = (wanted: boolean) => {
-      if (!wanted) height.current = element.current?.getBoundingClientRect().height ?? height.current;
-      setNear(wanted);
-    };
-    return drawWhenNear(element.current, { rows: rows.length, setDrawn });
-  }, [eager, rows]);
-  useEffect(() => {
-    if (drawn) model.colour();
-  }, [drawn, model]);
+  const asked = revealed.value;
+  // A pasted diff has no more lines than it shows.
+  const shown = useMemo(() => (file.lines ? undefined : shownLines(model.lines, asked)), [model, asked]);
+  const hiddenEnds = placed.flatMap(({ ends }) => ends.filter((index) => shown?.[index] === 0));
+  const sections = useMemo(() => {
+    const wanted =
+      shown && hiddenEnds.length > 0 ? shownLines(model.lines, [...asked, ...hiddenEnds.map(around)]) : shown;
+    const lines = wanted ? excerpt(model.lines, wanted) : model.lines;
+    const rows = sideBySide
+      ? splitRows(lines, model.partners)
+      : lines.map((line) => (line.kind === "gap" ? line : [line]));
+    return inGroupsOf(SECTION_CHUNKS, inGroupsOf(CHUNK_ROWS, rows).map(chunkOf));
+  }, [model, shown, sideBySide, hiddenEnds.join()]);
 
-  if (!drawn) return <div ref={element} style={{ height: `${height.current}px` }} />;
-
-  const cell = (line: Line | undefined, column?: Side) => {
-    if (!line) return <div class="line absent" />;
-    const marked = marks?.some((mark) => (!column || column === (mark.side ?? "new")) && covers(mark, line)) === true;
-    return <Cell line={line} column={column} model={model} marked={marked} />;
-  };
-  return (
-    <div ref={element} class="chunk">
-      {rows.map((row, index) => {
-        const [first, second] = row;
-        if (first?.kind === "hunk" || first?.kind === "remark") {
-          return (
-            <div key={index} class={first.kind}>
-              {clip(first.text, 300)}
-            </div>
-          );
-        }
-        const below = notes ? [...new Set(row)].flatMap((line) => (line && notes.get(line)) || []) : [];
-        const quotesWholeLines = (note: Note) =>
-          note.endLine !== undefined || row.some((line) => line?.text.trim() === note.quote?.trim());
-        return (
-          <Fragment key={index}>
-            {row.length === 1 ? (
-              cell(first)
-            ) : (
-              <div class="pair">
-                {cell(first, "old")}
-                {cell(second, "new")}
-              </div>
-            )}
-            {below.length > 0 && <Notes notes={below} placed={quotesWholeLines} />}
-          </Fragment>
-        );
-      })}
-    </div>
+  const commented = useMemo(() => ({ textOf: model.textOf.bind(model), hasLineNumbers: true }), [model]);
+  const reveal = useCallback(
+    (stretch: Stretch) => {
+      revealed.value = [...revealed.peek(), stretch];
+    },
+    [revealed],
   );
-});
+  const drawsAll = eager && asked.length === 0;
+  const hasNote = ({ first, last }: Chunk) =>
+    placed.some((each, at) => at < notes.length && each.last >= first && each.last <= last);
+  const hasMark = ({ first, last }: Chunk) => placed.some((each) => each.last >= first && each.first <= last);
+  const drawChunk = (chunk: Chunk, at: number) => (
+    <WhenNear
+      key={at}
+      class="chunk"
+      rows={chunk.rows.length}
+      estimate={chunk.rows.length * ROW_HEIGHT_PX}
+      pinned={drawsAll || hasNote(chunk)}
+      first={chunk === sections[0]?.[0]}
+    >
+      {() => (
+        <Rows
+          rows={chunk.rows}
+          model={model}
+          commentable={handlers !== undefined}
+          onReveal={reveal}
+          notes={hasNote(chunk) ? byLine : undefined}
+          marks={hasMark(chunk) ? marks : undefined}
+        />
+      )}
+    </WhenNear>
+  );
+
+  return (
+    <CommentedContext value={commented}>
+      <Notes notes={byLine.get(undefined) ?? []} />
+      <div
+        class={classes("lines", sideBySide && "split", model.plain && "plain")}
+        style={{ "--digits": model.digits }}
+        {...handlers}
+      >
+        {sections.map((chunks, nth) => (
+          <WhenNear
+            key={nth}
+            class="section"
+            rows={2}
+            estimate={chunks.reduce((sum, { rows }) => sum + rows.length, 0) * ROW_HEIGHT_PX}
+            pinned={sections.length === 1 || chunks.some(hasNote)}
+            first={nth === 0}
+          >
+            {() => chunks.map(drawChunk)}
+          </WhenNear>
+        ))}
+      </div>
+    </CommentedContext>
+  );
+}

@@ -1,134 +1,51 @@
-// A comment is part of the draft from its first letter, so one left half typed is still sent.
-
-import { type Signal, signal } from "@preact/signals";
 import { MessageSquarePlus, Pencil, Trash2 } from "lucide-preact";
-import { createContext } from "preact";
-import { useContext, useLayoutEffect, useRef } from "preact/hooks";
-import type { Ask, Comment } from "../api/types.ts";
-import { keyName, MOD } from "../lib/keys.ts";
-import { clip, isBlank, randomId } from "../lib/text.ts";
-import { type Anchor, commentsOf, type DraftComment, writtenComments } from "../state/draft-model.ts";
-import { draftOf, editDraft } from "../state/drafts.ts";
-import { standingReplies } from "../state/thread.ts";
-import { say, warn } from "../state/toast.ts";
-import { IconButton, Key, TextBox } from "../ui/controls.tsx";
-import { SmallButton } from "../ui/notice.tsx";
+import { useContext } from "preact/hooks";
+import { paint } from "../content/painted.tsx";
+import { isBlank } from "../lib/text.ts";
+import type { Anchor } from "../state/draft-model.ts";
+import { IconButton } from "../ui/controls.tsx";
+import { CommentingContext, type Note, ViewContext } from "./commenting.ts";
+import { Editor, useReplacedText } from "./editor.tsx";
+import { placeInFile, placeOf, spansOf } from "./places.ts";
 
-const COMMENTS_MAX = 200;
-/** Short enough that a hundred comments still fit in one reply. */
-const QUOTE_MAX = 400;
-
-/** A comment on show. One in the draft has an id; one that was sent has a `label`. */
-export type Note = Comment & { id?: string; label?: string };
-
-export class Commenting {
-  /** The comment whose editor is open. */
-  readonly editing: Signal<string | undefined> = signal();
-  readonly ask: Ask;
-  readonly enabled: boolean;
-
-  constructor(ask: Ask, enabled: boolean) {
-    this.ask = ask;
-    this.enabled = enabled;
-  }
-
-  notes(): Note[] {
-    const sent = standingReplies(this.ask.thread).flatMap(({ reply }) => commentsOf(reply));
-    const drafts = this.enabled ? draftOf(this.ask.id).comments : [];
-    const shown = drafts.filter(({ id, text }) => id === this.editing.value || !isBlank(text));
-    return [...sent.map((comment) => ({ ...comment, label: "Sent" })), ...shown];
-  }
-
-  /** The comment being edited, if there is one. */
-  current(): DraftComment | undefined {
-    return draftOf(this.ask.id).comments.find(({ id }) => id === this.editing.peek());
-  }
-
-  /** Opens an editor at a place: a new one, or the one given, moved there with its text. */
-  start(anchor: Anchor, moved?: DraftComment): void {
-    const others = writtenComments(draftOf(this.ask.id)).filter(({ id }) => id !== moved?.id);
-    if (others.length >= COMMENTS_MAX) {
-      warn(`A review takes at most ${COMMENTS_MAX} comments.`);
-      return;
-    }
-    const quote = isBlank(anchor.quote) ? undefined : clip(anchor.quote ?? "", QUOTE_MAX);
-    const endLine = anchor.endLine === anchor.line ? undefined : anchor.endLine;
-    const comment = { ...anchor, endLine, quote, id: randomId(), text: moved?.text ?? "" };
-    editDraft(this.ask, () => ({ comments: [...others, comment] }));
-    this.editing.value = comment.id;
-  }
-
-  write(id: string, text: string): void {
-    editDraft(this.ask, ({ comments }) => ({
-      comments: comments.map((each) => (each.id === id ? { ...each, text } : each)),
-    }));
-  }
-
-  remove(id: string): void {
-    const removed = writtenComments(draftOf(this.ask.id)).find((comment) => comment.id === id);
-    editDraft(this.ask, ({ comments }) => ({ comments: comments.filter((comment) => comment.id !== id) }));
-    if (!removed) return;
-    const restore = () => editDraft(this.ask, ({ comments }) => ({ comments: [...comments, removed] }));
-    say({ text: "Comment deleted", action: { label: "Undo", run: restore } });
-  }
-}
-
-export const CommentingContext = createContext<Commenting | undefined>(undefined);
-
+/** The comments on a block of this round. Those on an earlier round's lines are shown with those lines. */
 export function useNotes(block: number | undefined): Note[] {
   const commenting = useContext(CommentingContext);
-  return block === undefined ? [] : (commenting?.notes().filter((note) => note.block === block) ?? []);
+  if (block === undefined || !commenting) return [];
+  return [...commenting.earlier.value, ...commenting.notes()].filter((note) => note.block === block && !note.round);
 }
-
-export function linesOf({ line, endLine, side }: Anchor): string | undefined {
-  if (line === undefined) return undefined;
-  return `${side === "old" ? "old " : ""}${endLine ? `lines ${line}–${endLine}` : `line ${line}`}`;
-}
-
-export const placeOf = (anchor: Anchor): string =>
-  [anchor.file, linesOf(anchor)].filter(Boolean).join(", ") || `part ${anchor.block + 1}`;
 
 export function CommentButton({ anchor, label }: { anchor: Anchor; label: string }) {
   const commenting = useContext(CommentingContext);
+  const view = useContext(ViewContext);
   if (!commenting?.enabled) return null;
   return (
     <span class="add-comment">
-      <IconButton icon={MessageSquarePlus} label={label} onClick={() => commenting.start(anchor)} />
+      <IconButton icon={MessageSquarePlus} label={label} onClick={() => commenting.start(anchor, view)} />
     </span>
   );
 }
 
-function Editor({ note, id, commenting }: { note: Note; id: string; commenting: Commenting }) {
-  const box = useRef<HTMLTextAreaElement>(null);
-  const opener = useRef(document.activeElement);
-  useLayoutEffect(() => {
-    box.current?.focus({ preventScroll: true });
-    box.current?.closest(".note")?.scrollIntoView({ block: "nearest" });
-  }, []);
-  const finish = () => {
-    commenting.editing.value = undefined;
-    if (opener.current instanceof HTMLButtonElement) opener.current.focus({ preventScroll: true });
-  };
+function Suggestion({ note, text }: { note: Note; text: string }) {
+  const replaced = useReplacedText(note);
+  return (
+    <figure class="suggestion">
+      <figcaption>{text === "" ? "Suggested: delete these lines" : "Suggested change"}</figcaption>
+      {replaced !== undefined && <del>{paint(replaced)}</del>}
+      {text !== "" && <ins>{paint(text)}</ins>}
+    </figure>
+  );
+}
+
+function Quotes({ note }: { note: Note }) {
+  const spans = spansOf(note).filter(({ quote }) => quote);
   return (
     <>
-      <TextBox
-        boxRef={box}
-        label={`Comment on ${placeOf(note)}`}
-        placeholder="Leave a comment"
-        value={note.text}
-        onText={(text) => commenting.write(id, text)}
-        onKeyDown={(event) => {
-          if (!["escape", "mod+enter", "mod+shift+enter"].includes(keyName(event))) return;
-          event.preventDefault();
-          finish();
-        }}
-      />
-      <footer>
-        <span>Sent with your verdict</span>
-        <SmallButton onClick={finish}>
-          Done <Key name={`${MOD} ↵`} />
-        </SmallButton>
-      </footer>
+      {spans.map(({ quote, side }, at) => (
+        <blockquote key={at} class={spans.length > 1 ? side : undefined}>
+          {quote}
+        </blockquote>
+      ))}
     </>
   );
 }
@@ -136,24 +53,30 @@ function Editor({ note, id, commenting }: { note: Note; id: string; commenting: 
 /** `placed` says that the line it is about is just above, so neither file nor quote need repeating. */
 function NoteCard({ note, placed }: { note: Note; placed: boolean }) {
   const commenting = useContext(CommentingContext);
+  const view = useContext(ViewContext);
   const id = commenting?.enabled ? note.id : undefined;
-  const editing = id !== undefined && commenting?.editing.value === id;
-  const edit = () => {
-    if (commenting) commenting.editing.value = id;
-  };
+  const open = commenting?.editing.value;
+  const editing = id !== undefined && open?.id === id && open.view === view;
+  // A draft that was brought over from a round whose lines are gone names that round and no line.
+  const outdated = note.outdated ?? (note.round !== undefined && note.line === undefined && note.quote !== undefined);
+  if (note.id && !editing && isBlank(note.text) && note.suggestion === undefined) return null;
   return (
-    <li class="note" data-draft={note.id ? "" : undefined}>
+    <li class="note" data-draft={note.id ? "" : undefined} data-outdated={outdated ? "" : undefined}>
       <header>
         {(note.label || id) && <span class={id ? "tag accent" : "tag"}>{note.label ?? "Pending"}</span>}
-        <span class="place">{placed ? linesOf(note) : placeOf(note)}</span>
-        {id && !editing && <IconButton icon={Pencil} label="Edit comment" onClick={edit} />}
+        {outdated && <span class="tag needs_you">Outdated</span>}
+        <span class="place">{placed ? placeInFile(note) : placeOf(note)}</span>
+        {id && !editing && <IconButton icon={Pencil} label="Edit comment" onClick={() => commenting?.edit(id, view)} />}
         {id && <IconButton icon={Trash2} label="Delete comment" onClick={() => commenting?.remove(id)} />}
       </header>
-      {note.quote && !placed && <blockquote>{note.quote}</blockquote>}
+      {!placed && <Quotes note={note} />}
       {editing && commenting ? (
         <Editor note={note} id={id} commenting={commenting} />
       ) : (
-        <p class="words">{note.text}</p>
+        <>
+          {!isBlank(note.text) && <p class="words">{note.text}</p>}
+          {note.suggestion !== undefined && <Suggestion note={note} text={note.suggestion} />}
+        </>
       )}
     </li>
   );
@@ -164,7 +87,7 @@ export function Notes({ notes, placed = () => false }: { notes: Note[]; placed?(
   return (
     <ul class="notes">
       {notes.map((note, index) => (
-        <NoteCard key={note.id ?? index} note={note} placed={placed(note)} />
+        <NoteCard key={note.id ?? index} note={note} placed={!note.outdated && placed(note)} />
       ))}
     </ul>
   );

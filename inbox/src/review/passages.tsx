@@ -2,6 +2,7 @@ import { useMemo, useState } from "preact/hooks";
 import { Prose, SourceToggle } from "../content/markdown.tsx";
 import { passagesOf } from "../content/markdown-lexer.ts";
 import { lazyComponent } from "../lib/hooks.ts";
+import { CommentedContext } from "./commenting.ts";
 import { CommentButton, Notes, useNotes } from "./comments.tsx";
 import { drawnPassages } from "./passage-lines.ts";
 
@@ -18,8 +19,13 @@ export function Passages({ text, block, file }: Props & { file?: string }) {
   const notes = useNotes(block).filter(({ line }) => file === undefined || line !== undefined);
   const homeOf = (line = Infinity) => passages.find(({ endLine }) => endLine >= line) ?? passages.at(-1);
   const byPassage = Map.groupBy(notes, (note) => homeOf(note.endLine ?? note.line));
+  const textOf = (line: number, endLine: number) =>
+    text
+      .split(/\r\n?|\n/)
+      .slice(line - 1, endLine)
+      .join("\n");
   return (
-    <>
+    <CommentedContext value={{ textOf }}>
       {passages.map((passage) => {
         const { line, endLine, source, tokens } = passage;
         const whole = source.trim();
@@ -38,7 +44,7 @@ export function Passages({ text, block, file }: Props & { file?: string }) {
         );
       })}
       <Notes notes={byPassage.get(undefined) ?? []} />
-    </>
+    </CommentedContext>
   );
 }
 
