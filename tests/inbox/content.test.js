@@ -85,6 +85,52 @@ test("every Markdown field shows its source", async (t) => {
   }
 });
 
+/** Highlights from the `nth` place of one word in the ask's content to the end of the next place of another. */
+function highlightFrom(page, word, nth, last = word) {
+  return page.locator("[data-block]").evaluate(
+    (block, [first, skipped, closing]) => {
+      const walker = document.createTreeWalker(block, NodeFilter.SHOW_TEXT);
+      const places = [];
+      while (walker.nextNode()) {
+        const node = walker.currentNode;
+        if (node.parentElement.closest(".note")) continue;
+        for (const { 0: text, index } of node.data.matchAll(/\w+/g)) places.push({ node, text, index });
+      }
+      const start = places.filter(({ text }) => text === first)[skipped];
+      const end = places.slice(places.indexOf(start)).find(({ text }) => text === closing);
+      getSelection().setBaseAndExtent(start.node, start.index, end.node, end.index + closing.length);
+    },
+    [word, nth, last],
+  );
+}
+
+test("a comment on selected words lands on their lines, however often they recur", async (t) => {
+  const text = [
+    ...["---", "step: drop", "---", "[drop]: https://a.test", ""],
+    ...["1. drop it", "1. **drop** it", "   - [x] drop it", "1. drop it", ""],
+    ...["| a | b |", "|---|---|", "| drop | 1 |", "| drop | 2 |", ""],
+    ...["```text", "drop", "", "drop", "```", "", "> keep", "> drop", "", "the end", "of it"],
+  ].join("\r\n");
+  const lines = [2, 4, 6, 7, 8, 9, 13, 14, 17, 19, 23];
+  for (const [block, file] of [
+    [markdown(text), ""],
+    [await fileBlock(server.api, "a.md", text), "a.md "],
+  ]) {
+    const { id, page } = await openReview(t, [block]);
+    await see(page, "the end");
+    for (const [nth, line] of lines.entries()) {
+      await highlightFrom(page, "drop", nth);
+      await page.keyboard.press("c");
+      await write(page, `On ${line}`);
+    }
+    await highlightFrom(page, "drop", 10, "end");
+    await page.keyboard.press("c");
+    await write(page, "Across");
+    const expected = Object.fromEntries(lines.map((line) => [`On ${line}`, `${file}${line}`]));
+    assert.deepEqual(await placesSent(page, id), { ...expected, Across: `${file}23 25` });
+  }
+});
+
 describe("a diagram", () => {
   const KINDS = [
     "flowchart LR\n  A[Agent] -->|asks| B{Open?} --> C[(Store)]",

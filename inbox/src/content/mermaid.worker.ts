@@ -1,5 +1,5 @@
 // Mermaid runs off the page's thread, where it has no document to touch and a slow layout cannot freeze the page.
-import mermaid, { type Warning } from "mermaid";
+import mermaid from "mermaid";
 import { clip } from "../lib/text.ts";
 import type { DiagramJob, DiagramResult } from "./mermaid-drawing.ts";
 
@@ -7,13 +7,12 @@ import type { DiagramJob, DiagramResult } from "./mermaid-drawing.ts";
 const FONT = "Helvetica, Arial, sans-serif";
 
 /** A Gantt chart takes the width that it is given, and its dates overlap in less than this. */
-const GANTT_WIDTH = 900;
+const GANTT_WIDTH = 1_100;
+/** Warnings that something was left out. The others are about settings, styles and links. */
+const OMISSION = /_NOT_(RENDERED|DRAWN)$|^PLACEHOLDER$|^EMBED_(DEPTH|NO_TYPE|UNAVAILABLE)$/;
 const PROBLEM_CHARS_MAX = 200;
 
 const firstLine = (message: string) => clip(message.split("\n")[0] ?? "", PROBLEM_CHARS_MAX);
-
-/** Settings, links and callbacks are left out of every diagram, which needs no remark. */
-const isNews = ({ code, path }: Warning) => !path && code !== "URL_REFUSED" && code !== "CALLBACK_IGNORED";
 
 function problemOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
@@ -36,7 +35,7 @@ async function draw({ code, dark, width: availableWidth }: DiagramJob): Promise<
         secure: ["theme", "themeCSS", "themeVariables", "darkMode", "fontFamily"],
       },
     });
-    const warning = warnings.find(isNews);
+    const warning = warnings.find((each) => OMISSION.test(each.code));
     return { svg, width, height, remark: warning && firstLine(warning.message) };
   } catch (error) {
     return { problem: problemOf(error) };
