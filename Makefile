@@ -137,6 +137,7 @@ screenshot: build
 
 # Real agents against a scripted model, cut off from every network.
 test-clients: build
+	scripts/need-chromium
 	clients=$$($(TOOLS) scripts/tool npm clients) && \
 	PATH=$$clients:$$PATH $(TOOLS) scripts/without-network node --test tests/clients/clients.js
 

@@ -2,13 +2,27 @@
 // PATH inside a network namespace that has only loopback.
 import assert from "node:assert/strict";
 import { networkInterfaces } from "node:os";
+import { join } from "node:path";
 import { describe, test } from "node:test";
 import { succeeded } from "../cli/support.js";
-import { askWhen, delivered, messagesWhen, question, reply, tell, unique, until } from "../support/index.js";
+import {
+  APPROVED,
+  askWhen,
+  delivered,
+  filesShown,
+  messagesWhen,
+  question,
+  reply,
+  repositoryAt,
+  tell,
+  unique,
+  until,
+} from "../support/index.js";
 import { LAST_WORDS } from "./model.js";
 import { CLIENTS, setUp } from "./scene.js";
 import "./claude-code.js";
 import "./codex.js";
+import "./review.js";
 
 assert.deepEqual(Object.keys(networkInterfaces()), ["lo"], "run this with `make test-clients`");
 
@@ -37,6 +51,22 @@ for (const [name, client] of Object.entries(CLIENTS)) {
         await delivered(scene.user.api, ask.id);
       });
     }
+
+    test(`${name} has its working tree reviewed, and hears that it has changed since`, async (t) => {
+      const input = { title: unique("The change"), content: [{ type: "changes" }] };
+      const scene = await setUp(t, name, () => [["request_review", input]]);
+      const project = repositoryAt(join(scene.user.home, "project"));
+      project.write({ README: "Read this\n" });
+      const running = scene.headless();
+      const { id, prompt } = await scene.user.waitingAsk(input.title);
+      assert.deepEqual(await filesShown(scene.user.api, id, prompt.content[0]), {
+        README: ["Read me\n", "Read this\n"],
+      });
+      project.write({ README: "Read that\n" });
+      await reply(scene.user.api, id, APPROVED);
+      await scene.modelHears("changed since the person saw them: README");
+      succeeded(await running.done);
+    });
 
     test(`${name} works, gets a message, asks across a restart, stops and goes, as one agent`, async (t) => {
       const [input, message, thought] = [question(), unique("Mind the cache"), Promise.withResolvers()];
