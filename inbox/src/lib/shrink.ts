@@ -5,7 +5,7 @@ import { CAPTION_PX, planTiles, type Tile } from "./tiles.ts";
 const BYTES_MAX = 440_000;
 const BYTES_MIN = 110_000;
 /** Small text survives a coarser encoding better than it does fewer pixels. */
-const QUALITIES = [0.85, 0.65, 0.45];
+const QUALITIES = [0.85, 0.5, 0.2];
 
 interface Room {
   images: number;
@@ -53,7 +53,7 @@ async function encodeWithin(bytesMax: number, drawAt: (shrink: number) => Offscr
     for (const quality of QUALITIES) {
       const lossy = await canvas.convertToBlob({ type, quality });
       if (lossy.size <= bytesMax) return lossy;
-      if (lossy.size > 2 * bytesMax) break;
+      if (lossy.size > 3 * bytesMax) break;
     }
   }
 }
