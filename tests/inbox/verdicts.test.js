@@ -180,3 +180,12 @@ test("the buttons hold their labels at twice the text size on a narrow phone", a
     assert.equal(clipped, 0, kind);
   }
 });
+
+test("every verdict is on screen when a phone is zoomed to twice the size", async (t) => {
+  const device = { ...PHONE, viewport: { width: PHONE.viewport.width / 2, height: PHONE.viewport.height / 2 } };
+  const page = await browser.open(t, server, { device, ask: await openReview() });
+  for (const verdict of ["Approve", "Request changes", "Ask back", "Dismiss"]) {
+    const { x, width } = await button(page, verdict).boundingBox();
+    assert.ok(x >= 0 && x + width <= device.viewport.width, verdict);
+  }
+});
