@@ -11,6 +11,11 @@ fn file(id: &str) -> FindFile {
     FindFile { id: id.into() }
 }
 
+fn draft_naming(picture: &str, ask_id: &str) -> SaveDraft {
+    let draft = to_raw_value(&[picture]).unwrap();
+    SaveDraft { id: ask_id.into(), draft, seen: None, pane: None }
+}
+
 #[test]
 fn a_ticket_is_good_once_for_its_type_and_for_fifteen_minutes() {
     let rig = Rig::new();
@@ -82,12 +87,7 @@ fn an_upload_that_no_ask_shows_is_swept_after_a_day() {
 fn a_persons_upload_is_kept_only_while_a_draft_names_it() {
     let rig = Rig::new();
     let (id, picture) = (rig.open(question(json!({}))), rig.upload(person(), true));
-    rig.get(SaveDraft {
-        id: id.clone(),
-        draft: to_raw_value(&[&picture]).unwrap(),
-        seen: None,
-        pane: None,
-    });
+    rig.get(draft_naming(&picture, &id));
     let orphan = rig.upload(person(), true);
     rig.elapse(5 * DAY_MS);
     assert_eq!(rig.deleted_files.take(), [orphan]);
@@ -125,12 +125,7 @@ fn a_deletion_that_the_bucket_failed_comes_up_again() {
 fn a_draft_and_its_images_end_a_week_after_their_ask() {
     let rig = Rig::new();
     let (id, picture) = (rig.open(question(json!({}))), rig.upload(person(), true));
-    rig.get(SaveDraft {
-        id: id.clone(),
-        draft: to_raw_value(&[&picture]).unwrap(),
-        seen: None,
-        pane: None,
-    });
+    rig.get(draft_naming(&picture, &id));
     rig.check(withdraw(&id));
     rig.elapse(7 * DAY_MS - 1);
     assert_eq!(rig.get(ReadDraft { id: id.clone() }), json!([picture]));
