@@ -12,14 +12,32 @@ has() {
   command -v "$1" >/dev/null
 }
 
-# cached DIR INSTALLER ARGS… runs `INSTALLER DIR ARGS…` unless DIR is there whole.
+# alone FILE COMMAND… waits for others that hold the lock on FILE, since two installs in one folder wreck each other.
+# macOS has no flock command.
+alone() {
+  {
+    if has flock; then flock 9; else perl -e 'flock STDIN, 2 or die $!' <&9; fi
+    "${@:2}" 9>&-
+  } 9>>"$1"
+}
+
 # Environments hold their own path and cannot be moved into place, so a marker flags an interrupted install.
+is_whole() {
+  [[ -d $1 && ! -e $1.partial ]]
+}
+
+# cached DIR INSTALLER ARGS… runs `INSTALLER DIR ARGS…` unless DIR is there whole.
 cached() {
+  is_whole "$1" && return
+  mkdir -p "$cache"
+  alone "$1.lock" install_unless_whole "$@"
+}
+
+install_unless_whole() {
   local dir=$1 installer=$2
   shift 2
-  [[ -d $dir && ! -e $dir.partial ]] && return
+  is_whole "$dir" && return
   echo "Setting up $dir" >&2
-  mkdir -p "$cache"
   touch "$dir.partial"
   rm -rf "$dir"
   "$installer" "$dir" "$@" >&2 || fail "Could not set up $dir."
