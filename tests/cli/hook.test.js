@@ -143,6 +143,22 @@ test("a plan is a review", async () => {
   assert.deepEqual([refusal.behavior, refusal.message.endsWith("Test first")], ["deny", true]);
 });
 
+test("a plan's title loses a heading's marks and nothing else", async () => {
+  for (const [firstLine, title] of [
+    ["## Port to C#", "Port to C#"],
+    ["# Port to F# #", "Port to F#"],
+    ["#12 comes first", "#12 comes first"],
+    ["#\r\n\t Second line", "Second line"],
+  ]) {
+    const body = unique("Steps");
+    const hook = fire(permission({ tool_name: "ExitPlanMode", tool_input: { plan: `${firstLine}\n\n${body}` } }));
+    const { id, prompt } = await user.waitingAsk(body);
+    await reply(user.api, id, APPROVED);
+    await hook.done;
+    assert.equal(prompt.title, `Plan: ${title}`);
+  }
+});
+
 test("an ask is withdrawn however the terminal moves on", async () => {
   const after = (hook_event_name) => (event) => fire({ ...event, hook_event_name }).done;
   const endings = [

@@ -75,10 +75,7 @@ impl<'a> PromptRequest<'a> {
                 questions.iter().map(Question::unsent_ask).collect()
             }
             PromptKind::Plan(plan) => {
-                let heading = plan
-                    .lines()
-                    .map(|line| line.trim_matches(['#', ' ']))
-                    .find(|line| !line.is_empty());
+                let heading = plan.lines().map(without_heading_marks).find(|line| !line.is_empty());
                 let title = shortened(&format!("Plan: {}", heading.unwrap_or_default()), 200);
                 Ok(vec![UnsentAsk::new(
                     Kind::Review,
@@ -241,6 +238,18 @@ impl QuestionOption {
     fn short_label(&self) -> String {
         shortened(&self.label, LONGEST_LABEL)
     }
+}
+
+/// Only a run of `#` that stands alone is a mark, so "C#" and "#12" stay whole.
+fn without_heading_marks(line: &str) -> String {
+    let is_mark = |word: &&str| word.chars().all(|character| character == '#');
+    let mut words = line.split_whitespace().peekable();
+    if words.next_if(is_mark).is_none() {
+        return line.trim().to_owned();
+    }
+    let mut words = Vec::from_iter(words);
+    words.pop_if(|word| is_mark(word));
+    words.join(" ")
 }
 
 fn fenced_value(value: &Value) -> String {
