@@ -140,7 +140,8 @@ export function FileList({ files, notes, askId, noun = "file" }: Props) {
           )}
           {groups.map((group, nth) => (
             <WhenNear
-              key={nth}
+              // A group of other files starts undrawn, so a new filter does not draw all that were kept.
+              key={group[0]?.key}
               class="file-group"
               rows={GROUP_FILES}
               estimate={group.reduce((sum, file) => sum + heightOf(file), 0)}

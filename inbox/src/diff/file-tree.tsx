@@ -1,5 +1,7 @@
 import { Check, ChevronDown, ChevronRight, File, FileMinus, FilePlus, FileSymlink } from "lucide-preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { paint } from "../content/painted.tsx";
+import { memoizedComponent } from "../lib/hooks.ts";
 import { classes } from "../lib/text.ts";
 import type { Note } from "../review/commenting.ts";
 import { narrow } from "../state/prefs.ts";
@@ -12,6 +14,38 @@ const ROW_PX = { desk: 26, phone: 42 };
 /** Only the rows in view are drawn, and this many beyond, which Tab can then reach. */
 const SPARE_ROWS = 5;
 const ICONS = { added: FilePlus, deleted: FileMinus, renamed: FileSymlink, copied: FileSymlink, binary: File };
+
+interface RowProps {
+  row: TreeRow;
+  height: number;
+  isOpen: boolean;
+  isCurrent: boolean;
+  viewed: boolean;
+  notes: number;
+  press: { current(row: TreeRow): void };
+}
+
+const RowButton = memoizedComponent(({ row, height, isOpen, isCurrent, viewed, notes, press }: RowProps) => {
+  const { label, depth, id, files, isFolder } = row;
+  const change = isFolder ? undefined : files[0]?.change;
+  const FileIcon = viewed ? Check : change ? ICONS[change] : File;
+  return (
+    <button
+      type="button"
+      class={classes("tree-row", isFolder && "folder", change, viewed && "viewed")}
+      style={{ height: `${height}px`, "--depth": depth }}
+      title={isFolder ? id : files[0]?.name}
+      aria-expanded={isFolder ? isOpen : undefined}
+      aria-current={isCurrent || undefined}
+      onClick={() => press.current(row)}
+    >
+      {isFolder ? isOpen ? <ChevronDown /> : <ChevronRight /> : <FileIcon />}
+      <span class="label">{paint(label || "Diff")}</span>
+      <NoteCount notes={notes} />
+      {isOpen ? <span class="stats">{files.length}</span> : <Stats counts={totalOf(files)} />}
+    </button>
+  );
+});
 
 interface Props {
   /** Those that pass the filter. */
@@ -38,42 +72,26 @@ export function FileTree({ files, state, notes, onChoose }: Props) {
     if (!isInView) element.scrollTop = top - element.clientHeight / 2;
   }, [current]);
 
-  function toggle(folder: string): void {
+  const press = useRef((_row: TreeRow) => {});
+  press.current = ({ id, isFolder, files: [file] }) => {
     const next = new Set(closed);
-    setClosed(next.delete(folder) ? next : next.add(folder));
-  }
+    if (isFolder) setClosed(next.delete(id) ? next : next.add(id));
+    else if (file) onChoose(file);
+  };
 
-  function drawRow({ label, depth, id, files: within, isFolder }: TreeRow) {
-    const [file] = within;
-    const isOpen = filter !== "" || !closed.has(id);
-    const viewed = within.every((each) => state.isViewed(each));
-    const Icon = isFolder
-      ? isOpen
-        ? ChevronDown
-        : ChevronRight
-      : viewed
-        ? Check
-        : file?.change
-          ? ICONS[file.change]
-          : File;
+  function drawRow(row: TreeRow) {
+    const isOpen = row.isFolder && (filter !== "" || !closed.has(row.id));
     return (
-      <button
-        key={id}
-        type="button"
-        class={classes("tree-row", isFolder ? "folder" : file?.change, viewed && "viewed")}
-        style={{ height: `${rowPx}px`, "--depth": depth }}
-        title={isFolder ? id : file?.name}
-        aria-expanded={isFolder ? isOpen : undefined}
-        aria-current={id === current || undefined}
-        onClick={() => (isFolder ? toggle(id) : file && onChoose(file))}
-      >
-        <Icon />
-        <span class="label">{label || "Diff"}</span>
-        {!(isFolder && isOpen) && (
-          <NoteCount notes={within.reduce((sum, each) => sum + (notes.get(each)?.length ?? 0), 0)} />
-        )}
-        {isFolder && isOpen ? <span class="stats">{within.length}</span> : <Stats counts={totalOf(within)} />}
-      </button>
+      <RowButton
+        key={row.id}
+        row={row}
+        height={rowPx}
+        isOpen={isOpen}
+        isCurrent={row.id === current}
+        viewed={row.files.every((file) => state.isViewed(file))}
+        notes={isOpen ? 0 : row.files.reduce((sum, file) => sum + (notes.get(file)?.length ?? 0), 0)}
+        press={press}
+      />
     );
   }
 

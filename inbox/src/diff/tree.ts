@@ -12,16 +12,19 @@ export interface TreeRow {
   isFolder: boolean;
 }
 
+const asSearched = (text: string) => foldForSearch(text).replaceAll("\\", "/");
+const searched = new WeakMap<ListedFile, string>();
+
 /** The files whose path, now or before a rename, has every word of the filter. */
 export function matching(files: ListedFile[], filter: string): ListedFile[] {
-  const words = foldForSearch(filter)
-    .replaceAll("\\", "/")
+  const words = asSearched(filter)
     .split(/[\s*]+/)
     .map((word) => word.replace(/^\.\//, ""))
     .filter(Boolean);
   if (words.length === 0) return files;
-  return files.filter(({ name, from = "" }) => {
-    const paths = foldForSearch(`${name} ${from}`).replaceAll("\\", "/");
+  return files.filter((file) => {
+    const paths = searched.get(file) ?? asSearched(`${file.name} ${file.from ?? ""}`);
+    searched.set(file, paths);
     return words.every((word) => paths.includes(word));
   });
 }
