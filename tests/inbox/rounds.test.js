@@ -157,6 +157,15 @@ describe("pasted diffs and texts", () => {
     assert.deepEqual(since([text(plan)], [note, text(plan)])[1], ["Text", "same"]);
   });
 
+  test("an image with another caption has changed, and another upload may have", () => {
+    const image = (uploadId, caption) => [{ type: "image", uploadId, caption }];
+    const later = [image("u1", "Old"), image("u1", "New"), image("u2", "Old")];
+    assert.deepEqual(
+      later.map((blocks) => changesOf(image("u1", "Old"), blocks)[0].status),
+      ["same", "changed", "unknown"],
+    );
+  });
+
   test("a pasted diff is not held against a file from the disk", () => {
     assert.deepEqual(since([first], [disk([{ path: "f.txt", old: BASE, new: TEN }])]), [["f.txt", "unknown"]]);
   });

@@ -55,9 +55,9 @@ function Unsent({ ask, earlier }: Omit<Rounds, "commenting">) {
   );
 }
 
-function summaryOf(changes: PartChange[]): string {
+function summaryOf(changes: PartChange[], reworded: boolean): string {
   const { changed = [], same = [], unknown = [] } = Object.groupBy(changes, ({ status }) => status);
-  if (changed.length + unknown.length === 0) return "Nothing changed";
+  if (changed.length + unknown.length === 0) return reworded ? "Only the title or summary changed" : "Nothing changed";
   const parts = [
     changed.length > 0 && `${count(changed.length, "part")} changed`,
     unknown.length > 0 && `cannot tell for ${changed.length > 0 ? unknown.length : count(unknown.length, "part")}`,
@@ -97,7 +97,8 @@ async function loadComparison(ask: Review, earlier: Review) {
     }),
   );
   const files = changes.flatMap(({ status, file }) => (status !== "same" || commented.has(file) ? [file] : []));
-  return { current, files, notes, summary: summaryOf(changes) };
+  const reworded = ask.prompt.title !== earlier.prompt.title || ask.prompt.summary !== earlier.prompt.summary;
+  return { current, files, notes, summary: summaryOf(changes, reworded) };
 }
 
 function Comparison({ ask, earlier, commenting }: Rounds) {

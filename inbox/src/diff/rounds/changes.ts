@@ -118,12 +118,16 @@ class Comparison {
       return this.#unknown(now, CANNOT_TELL.unrelated, now.address);
     }
     const shown = between(before, after);
-    if (isSameContent(before, after) && !shown.modes) {
+    const recaptioned = was.caption !== now.caption;
+    if (recaptioned)
+      shown.remark = joined(shown.remark, was.caption ? `Its caption was: ${was.caption}` : "It has a new caption.");
+    if (isSameContent(before, after) && !shown.modes && !recaptioned) {
       const baseMoved = was.scope && now.scope && !isSameContent(was.old, now.old);
       const remark = joined("Not changed since the last round.", baseMoved && "What it is compared with has changed.");
       return this.#pair(was, now, "same", { ...shown, change: undefined, remark });
     }
-    if (after?.uploadId) return this.#pair(was, now, "unknown", { ...shown, remark: CANNOT_TELL.upload });
+    if (after?.uploadId && !recaptioned)
+      return this.#pair(was, now, "unknown", { ...shown, remark: CANNOT_TELL.upload });
     const remark = joined(mixesSources && "One round pasted it and the other read it from the disk.", shown.remark);
     return this.#pair(was, now, "changed", { ...shown, remark });
   }

@@ -11,6 +11,7 @@ export interface Part extends ListedFile {
   nameless?: boolean;
   /** Set for a changed file from a disk. Changes with the same scope have the same base and cover the same paths. */
   scope?: string;
+  caption?: string;
 }
 
 export interface Round {
@@ -37,7 +38,7 @@ function partsOf(content: Block, block: number, askId: string, files: ManifestFi
         ownPart(block, content.filename || "Code", { kind: "text", text: content.code }, content.filename || undefined),
       ];
     case "image":
-      return [ownPart(block, "Image", { kind: "image", uploadId: content.uploadId })];
+      return [{ ...ownPart(block, "Image", { kind: "image", uploadId: content.uploadId }), caption: content.caption }];
     case "diff":
       return listPasted(parseDiff(content.diff, content.filename), block).map((file) => ({
         ...addressed(file),
@@ -49,7 +50,8 @@ function partsOf(content: Block, block: number, askId: string, files: ManifestFi
     case "file":
       return files.flatMap(({ path, new: version }, nth) => {
         const name = nth === 0 ? content.path : path;
-        return version ? [ownPart(block, name, { ...version, askId }, name)] : [];
+        const caption = nth === 0 ? content.caption : undefined;
+        return version ? [{ ...ownPart(block, name, { ...version, askId }, name), caption }] : [];
       });
     default:
       return [ownPart(block, "Unknown", { kind: "text", text: JSON.stringify(content, null, 2) })];
