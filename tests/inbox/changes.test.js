@@ -164,7 +164,11 @@ test("a suggestion starts from the whole lines, survives a reload and is sent ex
 });
 
 test("a drag over removed lines and a selection across files give all that was chosen", async (t) => {
-  const { page, id } = await open(t, [changed("a.txt", { 9: "ten" }), changed("b.txt", { 0: "first" })]);
+  const { page, id } = await open(t, [
+    changed("a.txt", { 9: "ten" }),
+    { path: "a.zip", new: { bytes: "\0", kind: "binary" } },
+    changed("b.txt", { 0: "first" }),
+  ]);
   const gutter = (line) => button(fileIn(page, "a.txt"), `Comment on ${line}`);
   await see(page, "first");
   await gutter("line 9").dragTo(gutter("removed line 10"));
@@ -182,6 +186,8 @@ test("a drag over removed lines and a selection across files give all that was c
   });
   await button(page, "Comment").click();
   await write(page, "Selected");
+  await page.reload();
+  await see(page, "Selected");
   const chosen = ({ spans }) => spans.map(({ file, side, line, endLine, quote }) => [file, side, line, endLine, quote]);
   assert.deepEqual((await sentComments(page, id)).map(chosen), [
     [
@@ -190,6 +196,7 @@ test("a drag over removed lines and a selection across files give all that was c
     ],
     [
       ["a.txt", "new", 12, 13, "12\nline 13"],
+      ["a.zip", undefined, undefined, undefined, undefined],
       ["b.txt", "old", 1, undefined, "line 1"],
       ["b.txt", "new", 1, undefined, "fir"],
     ],
@@ -251,9 +258,25 @@ test("a later round keeps ticks and all earlier comments, and takes comments on 
   await write(page, "On the new");
   await button(changes, "Comment on removed line 10").click();
   await write(page, "On the old");
+  await page.reload();
+  await see(changes.locator(".del + .notes"), "On the old");
   await see(full.locator(".add[data-line='11'] + .notes"), "On the new");
   assert.deepEqual(await sentComments(page, third), [
     { block: 1, file: "a.txt", side: "new", line: 11, quote: "more", text: "On the new" },
     { block: 1, file: "a.txt", side: "old", line: 10, quote: "TEN", text: "On the old", round: second },
+  ]);
+});
+
+test("an unsent comment on a removed brace is marked outdated in a revision that keeps the brace", async (t) => {
+  const source = (...names) => names.map((name) => `function ${name}() {\n  work("${name}");\n}\n\n`).join("");
+  const without = (...kept) => [{ path: "f.js", old: source("a", "b", "c", "d"), new: source(...kept) }];
+  const { page, id: first } = await open(t, without("a", "c", "d"));
+  await comment(page, "f.js", "removed line 7", "Keep b");
+  const second = await ask(without("a", "b", "d"), { revises: first });
+  await page.goto(`${server.url}/w/default/asks/${second}`);
+  await button(page, "Use in this round").click();
+  await see(page.locator(".note[data-outdated]"), "Keep b");
+  assert.deepEqual(await sentComments(page, second), [
+    { block: 0, file: "f.js", side: "old", quote: "}", text: "Keep b", round: first },
   ]);
 });

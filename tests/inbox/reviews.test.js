@@ -15,6 +15,7 @@ import {
   becomes,
   box,
   button,
+  checkScreen,
   comment,
   DEVICES,
   fileIn,
@@ -228,4 +229,32 @@ test("a long diff keeps only part of itself drawn, and a comment left behind sta
   }
   assert.ok((await page.locator(".line").count()) < 1000);
   await see(page.locator('[data-line="2"] + .notes'), "Second row");
+});
+
+test("a pasted commit shows its message, a merge's marks and a change of mode", async (t) => {
+  const diff = [
+    `commit ${"a".repeat(40)}\nAuthor: A <a@example.com>\n\n    Join both\n`,
+    "diff --cc n.txt\nindex 1111111,2222222..3333333\n--- a/n.txt\n+++ b/n.txt",
+    "@@@ -30,1 -30,1 +30,1 @@@\n- ours\n -theirs\n++merged",
+    "diff --git a/run.sh b/run.sh\nold mode 100644\nnew mode 100755\n",
+  ].join("\n");
+  const id = await openAsk(server.api, review({ content: [{ type: "diff", diff }] }));
+  const page = await browser.open(t, server, { ask: id });
+  await see(page, "2 files");
+  await see(page.locator(".file.message .line"), "Join both");
+  await see(fileIn(page, "run.sh"), "100644 → 100755");
+  const merge = fileIn(page, "n.txt");
+  const signs = (all) => all.map((code) => getComputedStyle(code, "::before").content);
+  assert.deepEqual(await merge.locator(".line code").evaluateAll(signs), ['"- "', '" -"', '"++"']);
+  await checkScreen(page, DEVICES[0], "merge");
+  await button(merge, "Comment on removed line 30").dragTo(button(merge, "Comment on added line 30"));
+  await write(page, "Why neither?");
+  const [{ spans }] = await approvedComments(page, id);
+  assert.deepEqual(
+    spans.map(({ side, line, quote }) => [side, line, quote]),
+    [
+      ["old", 30, "ours\ntheirs"],
+      ["new", 30, "merged"],
+    ],
+  );
 });

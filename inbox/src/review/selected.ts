@@ -5,6 +5,9 @@ import type { View } from "./commenting.ts";
 import { selectedLines } from "./passage-lines.ts";
 import { type Address, anchorOf, type ChosenText } from "./places.ts";
 
+/** A file that is folded, or has no lines, is chosen as a whole. */
+const CHOOSABLE = "[data-line], .file:not(:has([data-line]))";
+
 const closestElement = (node: Node, selector: string) =>
   (node instanceof Element ? node : node.parentElement)?.closest<HTMLElement>(selector) ?? undefined;
 
@@ -39,15 +42,17 @@ function textWithin(element: Element, range: Range): string {
 }
 
 function chosenIn(range: Range): ChosenText[] {
-  const lines = closestElement(range.startContainer, "article")?.querySelectorAll<HTMLElement>("[data-line]") ?? [];
+  const lines = closestElement(range.startContainer, "article")?.querySelectorAll<HTMLElement>(CHOOSABLE) ?? [];
   return [...lines].flatMap((element) => {
     if (!range.intersectsNode(element) || !closestElement(element, "[data-block]")) return [];
+    const holdsAnEnd = [range.startContainer, range.endContainer].some((end) => element.contains(end));
+    if (element.matches(".file")) return holdsAnEnd ? [] : [{ address: addressOf(element), text: "" }];
     // In a split diff, a selection keeps to the column that it began in.
     const column = closestElement(element, ".split")?.dataset.selecting;
     if (column && column !== element.dataset.side) return [];
     const text = textWithin(element, range);
     // A triple click ends at the very start of the next line, which is then touched but not selected.
-    if (text === "" && [range.startContainer, range.endContainer].some((end) => element.contains(end))) return [];
+    if (text === "" && holdsAnEnd) return [];
     const lines = selectedLines(element, range) ?? { line: Number(element.dataset.line) || undefined };
     return [{ address: addressOf(element), ...lines, text }];
   });
