@@ -5,7 +5,7 @@ import { gzipSync } from "node:zlib";
 import type { Page } from "playwright-core";
 import { webhookReview } from "../../inbox/scripts/demo.ts";
 import { launch, linkIs, newDevice, signIn } from "../../tests/inbox/browser.js";
-import { changesBlock, openAsk, question, review, type Server, startServer } from "../../tests/support/index.js";
+import { changesBlock, openAsk, question, review, type Server, sleep, startServer } from "../../tests/support/index.js";
 import { largeDiff } from "./large-diff.ts";
 import { changedFiles } from "./large-review.ts";
 import { longestTask } from "./trace.ts";
@@ -74,12 +74,13 @@ async function firstLoad(server: Server): Promise<void> {
   await page.context().close();
 }
 
-/** Presses a key, and gives the time until the other ask is in the page and laid out. */
-function timeMove(page: Page, key: string): Promise<number> {
-  return page.evaluate(async (key) => {
+/** Presses keys, and gives the time until the other ask is in the page and laid out. */
+function timeMove(page: Page, keys: string[]): Promise<number> {
+  return page.evaluate(async (keys) => {
     const shown = () => document.querySelector("article .headline")?.textContent;
     const before = shown();
-    const moved = new Promise<void>((resolve) => {
+    const moved = new Promise<void>((resolve, reject) => {
+      setTimeout(() => reject(new Error(`${keys.join(", ")} opened no other ask.`)), 10_000);
       const observer = new MutationObserver(() => {
         if (!shown() || shown() === before) return;
         observer.disconnect();
@@ -88,14 +89,14 @@ function timeMove(page: Page, key: string): Promise<number> {
       observer.observe(document.body, { childList: true, subtree: true });
     });
     const start = performance.now();
-    document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+    for (const key of keys) document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
     await moved;
     document.body.getBoundingClientRect();
     const elapsed = performance.now() - start;
     // A person's pace, which leaves time to paint and to fetch ahead.
     await new Promise((resolve) => setTimeout(resolve, 130));
     return elapsed;
-  }, key);
+  }, keys);
 }
 
 async function moving(few: Server, many: Server): Promise<void> {
@@ -106,20 +107,22 @@ async function moving(few: Server, many: Server): Promise<void> {
     pages.push(page);
   }
   // The two take turns, so that a busy moment on the machine costs both the same.
-  async function compare(measure: string, keys: string[]): Promise<void> {
+  async function compare(measure: string, moves: string[][]): Promise<void> {
     const times = pages.map((): number[] => []);
-    for (const key of keys) {
+    for (const keys of moves) {
       for (const [side, page] of pages.entries()) {
         await page.locator(".choice[aria-disabled=false]").first().waitFor();
-        times[side]?.push(await timeMove(page, key));
+        times[side]?.push(await timeMove(page, keys));
       }
     }
     const [small = 0, large = 0] = times.map((each) => median(each.slice(WARM_UP_MOVES)));
     recordRatio(`${measure}, ${MANY} open against ${FEW}`, large, small);
   }
-  const presses = (key: string) => Array<string>(MOVES).fill(key);
+  const presses = (...keys: string[]) => Array<string[]>(MOVES).fill(keys);
   await compare("Next ask", [...presses("j"), ...presses("k")]);
-  await compare("Answer and move on", presses("1"));
+  // A digit that follows letters at once is taken for typing, and one alone is held for a moment unless Enter follows.
+  await sleep(1_000);
+  await compare("Answer and move on", presses("1", "Enter"));
   for (const page of pages) await page.context().close();
 }
 
