@@ -128,7 +128,8 @@ export class Client {
       [stream, at] = [stream + chunk, performance.now()];
     });
     await once(response, "end");
-    const result = JSON.parse(stream.match(/^data: (.*)$/m)?.[1] ?? "{}").result?.structuredContent;
+    // The first event has only an id, for resuming.
+    const result = JSON.parse(stream.match(/^data: (.+)$/m)?.[1] ?? "{}").result?.structuredContent;
     assert.ok(result, `the call ended with: ${stream}`);
     return { result, at };
   }
