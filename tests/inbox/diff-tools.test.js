@@ -257,6 +257,20 @@ test("a log with a graph of branches shows the same files as without it", (t) =>
     assert.deepEqual(changes("--graph", flag), changes(), flag);
 });
 
+test("lines that git prints in two hunks are shown once", (t) => {
+  const { git, write, commit } = workspace(t);
+  git("init");
+  // The second hunk reaches back over its function's comment, where the first hunk's context ends.
+  const before = "one\nfirst\n/ a\n/ b\n/ c\n/ d\nsecond\n 1\n 2\n 3\n 4\n 5\n 6\n";
+  const after = before.replace("one\n", "").replace(" 6\n", " six\n");
+  write("tree", [["f", before]]);
+  commit("Start");
+  write("tree", [["f", after]]);
+  const diff = git("diff", "--function-context");
+  assert.equal(diff.split("\n / b\n").length, 3, diff);
+  check(diff, "--function-context", ([file]) => assert.equal(rebuilt(before, file), after));
+});
+
 const summary = (diff) => parseDiff(diff).map(({ name, change, remark }) => [name, change, remark]);
 
 test("files with no lines to show each get an entry", (t) => {

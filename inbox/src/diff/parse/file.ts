@@ -16,6 +16,16 @@ function asWordDiff(source: Source, from: number, end: number): Read<DiffFile> {
   return { value: { ...text, raw: true, remark: "This diff marks words, not lines, so it is shown as written." }, end };
 }
 
+/** With `--function-context`, git may start a hunk with the unchanged lines that ended the one before. */
+function withoutRepeatedContext(hunk: Line[], previous: Line[] = []): Line[] {
+  const [, first] = hunk;
+  const from = previous.findLastIndex((line) => line.new === first?.new);
+  const repeated = from < 0 ? [] : previous.slice(from);
+  const isRepeated = (line: Line, again: Line | undefined) =>
+    line.kind === "context" && again?.kind === "context" && line.old === again.old && line.text === again.text;
+  return repeated.every((line, at) => isRepeated(line, hunk[at + 1])) ? hunk.toSpliced(1, repeated.length) : hunk;
+}
+
 export function readFile(source: Source, from: number): Read<DiffFile> {
   const { value: header, end: headerEnd } = readHeader(source, from);
   const asWritten = (readTo: number) => source.asWritten(from, endOfFile(source, Math.max(readTo, from + 1)));
@@ -30,7 +40,7 @@ export function readFile(source: Source, from: number): Read<DiffFile> {
     else break;
     if (!hunk) return asWritten(at + 1);
     if (!hunk.value) return asWordDiff(source, from, endOfFile(source, hunk.end));
-    hunks.push(hunk.value);
+    hunks.push(withoutRepeatedContext(hunk.value, hunks.at(-1)));
     end = hunk.end;
   }
 
