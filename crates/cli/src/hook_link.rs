@@ -84,9 +84,9 @@ pub struct Wake {
     pub text: String,
 }
 
-pub struct Line(BufReader<UnixStream>);
+pub struct HookSocket(BufReader<UnixStream>);
 
-impl Line {
+impl HookSocket {
     pub fn new(stream: UnixStream, timeout: Duration) -> io::Result<Self> {
         stream.set_read_timeout(Some(timeout))?;
         stream.set_write_timeout(Some(timeout))?;
@@ -129,11 +129,11 @@ impl Meeting {
     }
 
     /// Each bridge in turn.
-    pub fn bridges(&self, timeout: Duration) -> impl Iterator<Item = Line> {
+    pub fn bridges(&self, timeout: Duration) -> impl Iterator<Item = HookSocket> {
         let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
         entries
             .filter(|entry| entry.file_name().to_string_lossy().starts_with(&self.prefix))
-            .filter_map(move |entry| Line::new(connect(&entry.path()).ok()?, timeout).ok())
+            .filter_map(move |entry| HookSocket::new(connect(&entry.path()).ok()?, timeout).ok())
     }
 
     /// A client may run its first hooks before it has started its bridge.

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::agent::Agent;
 use super::{Bridge, locked, output, text_at, waking};
 use crate::adapters::Adapter;
-use crate::hook_link::{Happening, HookReport, Line, Meeting, Standing};
+use crate::hook_link::{Happening, HookReport, HookSocket, Meeting, Standing};
 use crate::target::Target;
 use crate::{asking, clock, terminal};
 
@@ -97,17 +97,17 @@ impl Bridge {
     }
 
     fn serve_hook(self: &Arc<Self>, stream: UnixStream) -> Result<()> {
-        let mut line = Line::new(stream, HOOK_TIMEOUT)?;
-        let report: HookReport = line.receive()?;
+        let mut socket = HookSocket::new(stream, HOOK_TIMEOUT)?;
+        let report: HookReport = socket.receive()?;
         if let Happening::AwaitsWake { was_delivered } = report.happening {
             let is_ours = self.serves_folder(&report.folder);
-            line.send(&is_ours)?;
+            socket.send(&is_ours)?;
             if is_ours {
-                self.plugin.attend(line, was_delivered);
+                self.plugin.attend(socket, was_delivered);
             }
             return Ok(());
         }
-        let Some(agent) = self.agent_of_report(&report)? else { return line.send(&()) };
+        let Some(agent) = self.agent_of_report(&report)? else { return socket.send(&()) };
         // An agent that has only just started has yet to hear whether the person is away.
         if report.happening == Happening::PromptShown {
             agent
@@ -124,9 +124,9 @@ impl Bridge {
             if was_noted {
                 note(&agent, &report.happening, report.is_subagent);
             }
-            line.send(&standing(&agent, mail)).is_ok()
+            socket.send(&standing(&agent, mail)).is_ok()
                 && mail.is_some()
-                && line.receive().unwrap_or(false)
+                && socket.receive().unwrap_or(false)
         });
         match (was_noted, was_passed) {
             (true, _) => {}
@@ -135,7 +135,7 @@ impl Bridge {
         }
         match &report.happening {
             Happening::Ended => agent.end(),
-            Happening::PromptAsked { ask_ids } => withdraw_if_hook_dies(&agent, line, ask_ids)?,
+            Happening::PromptAsked { ask_ids } => withdraw_if_hook_dies(&agent, socket, ask_ids)?,
             _ => {}
         }
         Ok(())
@@ -203,9 +203,9 @@ fn note(agent: &Agent, happening: &Happening, is_subagent: bool) {
 }
 
 /// Codex kills a waiting hook outright when its turn is interrupted.
-fn withdraw_if_hook_dies(agent: &Agent, mut line: Line, ask_ids: &[String]) -> Result<()> {
-    line.stream().set_read_timeout(None)?;
-    if line.receive().unwrap_or(false) {
+fn withdraw_if_hook_dies(agent: &Agent, mut socket: HookSocket, ask_ids: &[String]) -> Result<()> {
+    socket.stream().set_read_timeout(None)?;
+    if socket.receive().unwrap_or(false) {
         return Ok(());
     }
     let target = Target { agent_key: Some(agent.key.clone()), ..agent.target.clone() };

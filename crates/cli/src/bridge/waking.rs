@@ -12,7 +12,7 @@ use super::agent::Agent;
 use super::hooks::pass_mail;
 use super::{Bridge, locked};
 use crate::adapters::{Adapter, Waking, codex};
-use crate::hook_link::{Line, Wake};
+use crate::hook_link::{HookSocket, Wake};
 use crate::terminal::is_closed_at_far_end;
 
 /// How soon a plugin that has gone, or a change of the user's setting, shows in the roster.
@@ -41,7 +41,7 @@ pub struct Plugin {
 
 #[derive(Default)]
 struct Presence {
-    line: Option<Line>,
+    socket: Option<HookSocket>,
     seen_at: Option<Instant>,
     was_delivered: Option<bool>,
 }
@@ -131,16 +131,16 @@ fn change_state(agent: &Agent, from: AgentState, to: AgentState) {
 }
 
 impl Plugin {
-    pub fn attend(&self, line: Line, was_delivered: Option<bool>) {
+    pub fn attend(&self, socket: HookSocket, was_delivered: Option<bool>) {
         *locked(&self.presence) =
-            Presence { line: Some(line), seen_at: Some(Instant::now()), was_delivered };
+            Presence { socket: Some(socket), seen_at: Some(Instant::now()), was_delivered };
         self.returned.notify_all();
     }
 
     fn is_there(&self) -> bool {
         let mut presence = locked(&self.presence);
-        presence.line.take_if(|line| is_closed_at_far_end(line.stream()));
-        if presence.line.is_some() {
+        presence.socket.take_if(|socket| is_closed_at_far_end(socket.stream()));
+        if presence.socket.is_some() {
             presence.seen_at = Some(Instant::now());
         }
         presence.seen_at.is_some_and(|at| at.elapsed() < PLUGIN_GRACE)
@@ -150,13 +150,13 @@ impl Plugin {
     fn deliver(&self, wake: &Wake) -> Option<bool> {
         let _errand = locked(&self.errand);
         let once_back = |timeout| {
-            let is_away = |presence: &mut Presence| presence.line.is_none();
+            let is_away = |presence: &mut Presence| presence.socket.is_none();
             let waited = self.returned.wait_timeout_while(locked(&self.presence), timeout, is_away);
             waited.unwrap_or_else(PoisonError::into_inner).0
         };
-        let line = once_back(PLUGIN_GRACE).line.take()?;
-        line.send(wake).ok()?;
+        let socket = once_back(PLUGIN_GRACE).socket.take()?;
+        socket.send(wake).ok()?;
         let presence = once_back(TURN_START_TIMEOUT);
-        if presence.line.is_some() { presence.was_delivered } else { Some(false) }
+        if presence.socket.is_some() { presence.was_delivered } else { Some(false) }
     }
 }

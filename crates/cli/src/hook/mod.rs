@@ -57,7 +57,7 @@ impl Hook<'_> {
             }
             _ => {}
         }
-        let (standing, line) = bridge.tell_and_collect(happening.clone()).unzip();
+        let (standing, socket) = bridge.tell_and_collect(happening.clone()).unzip();
         let mail = standing.as_ref().and_then(|standing| standing.mail.clone());
         // Together they could pass the length at which a hook's output is moved into a file.
         let shows_pane = happening == Happening::TurnBegan
@@ -73,7 +73,7 @@ impl Hook<'_> {
             _ if self.adapter.has_flat_output => json!({ "additionalContext": text }),
             _ => self.specific_output("additionalContext", text.into()),
         })?;
-        line.filter(|_| mail.is_some()).map_or(Ok(()), |line| line.send(&true))
+        socket.filter(|_| mail.is_some()).map_or(Ok(()), |socket| socket.send(&true))
     }
 
     fn specific_output(&self, field: &str, value: Value) -> Value {

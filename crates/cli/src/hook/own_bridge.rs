@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::Event;
 use crate::adapters::{Adapter, Conversations};
 use crate::home::{Home, path_setting};
-use crate::hook_link::{Happening, HookReport, Line, Meeting, Standing, Wake};
+use crate::hook_link::{Happening, HookReport, HookSocket, Meeting, Standing, Wake};
 use crate::terminal::reader_has_left;
 
 /// Beyond the bridge's own wait for messages.
@@ -32,13 +32,14 @@ impl<'a> OwnBridge<'a> {
         self.exchange(&self.report(happening, false)).map(|(standing, _)| standing)
     }
 
-    /// If the line closes before `true` is sent on it, the bridge withdraws these asks.
-    pub fn entrust(&self, ask_ids: Vec<String>) -> Option<Line> {
-        self.exchange(&self.report(Happening::PromptAsked { ask_ids }, false)).map(|(_, line)| line)
+    /// If the socket closes before `true` is sent on it, the bridge withdraws these asks.
+    pub fn entrust(&self, ask_ids: Vec<String>) -> Option<HookSocket> {
+        self.exchange(&self.report(Happening::PromptAsked { ask_ids }, false))
+            .map(|(_, socket)| socket)
     }
 
-    /// As `tell`, with the line on which to confirm any mail. A bridge that is yet to start hears it when it does.
-    pub fn tell_and_collect(&self, happening: Happening) -> Option<(Standing, Line)> {
+    /// As `tell`, with the socket on which to confirm any mail. A bridge that is yet to start hears it when it does.
+    pub fn tell_and_collect(&self, happening: Happening) -> Option<(Standing, HookSocket)> {
         let takes_mail = self.adapter.mail_events.iter().any(|name| self.event.is_named(name));
         let report = self.report(happening, takes_mail);
         self.exchange(&report).or_else(|| {
@@ -67,13 +68,13 @@ impl<'a> OwnBridge<'a> {
         let goes_on = || Instant::now() < deadline && !reader_has_left();
         while goes_on() {
             let report = self.report(Happening::AwaitsWake { was_delivered }, false);
-            let accepted = self.meeting.bridges(ANSWER_TIMEOUT).find_map(|mut line| {
-                line.send(&report).and_then(|()| line.receive::<bool>()).ok()?.then_some(line)
+            let accepted = self.meeting.bridges(ANSWER_TIMEOUT).find_map(|mut socket| {
+                socket.send(&report).and_then(|()| socket.receive::<bool>()).ok()?.then_some(socket)
             });
-            if let Some(mut line) = accepted {
+            if let Some(mut socket) = accepted {
                 was_delivered = None;
                 while goes_on() {
-                    match line.receive() {
+                    match socket.receive() {
                         Ok(wake) => return Some(wake),
                         Err(error) if is_timeout(&error) => {}
                         Err(_) => break,
@@ -85,7 +86,7 @@ impl<'a> OwnBridge<'a> {
         None
     }
 
-    fn exchange(&self, report: &HookReport) -> Option<(Standing, Line)> {
+    fn exchange(&self, report: &HookReport) -> Option<(Standing, HookSocket)> {
         // Where a subagent has a bridge of its own, it may be an agent of its own.
         let has_own_bridge =
             matches!(self.adapter.conversations, Conversations::NamedInCall { .. });
@@ -97,10 +98,10 @@ impl<'a> OwnBridge<'a> {
         });
         as_own.iter().chain([report]).filter(|report| !report.conversation.is_empty()).find_map(
             |report| {
-                self.meeting.bridges(ANSWER_TIMEOUT).find_map(|mut line| {
+                self.meeting.bridges(ANSWER_TIMEOUT).find_map(|mut socket| {
                     let standing: Option<Standing> =
-                        line.send(report).and_then(|()| line.receive()).ok()?;
-                    Some((standing?, line))
+                        socket.send(report).and_then(|()| socket.receive()).ok()?;
+                    Some((standing?, socket))
                 })
             },
         )

@@ -48,15 +48,15 @@ impl Hook<'_> {
         let mut target = self.target(standing.as_ref())?;
         target.agent_key = standing.map(|standing| standing.key);
         let is_still_wanted = while_away(bridge);
-        let mut line = None;
+        let mut socket = None;
         let replies = pending.ask(
             &target,
             request.unsent_asks()?,
-            |ask_ids| line = bridge.entrust(ask_ids),
+            |ask_ids| socket = bridge.entrust(ask_ids),
             || prompts == Prompts::Always || is_still_wanted(),
         )?;
         // A bridge that has gone needs no telling.
-        let _ = line.map(|line| line.send(&true));
+        let _ = socket.map(|socket| socket.send(&true));
         let decision = replies.and_then(|replies| request.decision(&replies));
         if decision.is_some() || pending.was_signalled() {
             bridge.tell(Happening::PromptEnded);
