@@ -34,6 +34,22 @@ describe("only claude-code", () => {
     await scene.modelHears(answer.text);
   });
 
+  for (const chosen of [undefined, "90000"]) {
+    test(`its limit for the foreground is ${chosen ?? "unset"} again after a wait`, async (t) => {
+      const input = question();
+      const command = "echo limit=$CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS.";
+      const scene = await setUp(t, NAME, () => [
+        ["ask_question", input],
+        ["Bash", { command, description: "Show the limit" }],
+      ]);
+      const variable = chosen ? `env CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS=${chosen} ` : "";
+      await (await scene.terminal(variable + CLIENTS[NAME].terminal)).prompt();
+      await reply(scene.user.api, (await scene.user.waitingAsk(input.question)).id);
+      await scene.user.ok(["reply", (await scene.user.waitingAsk("echo limit")).id, "Allow"]);
+      await scene.modelHears(`limit=${chosen ?? ""}.`);
+    });
+  }
+
   test("an edit is shown as a diff", async (t) => {
     const script = (_, cwd) => [
       CLIENTS[NAME].harmless(cwd),

@@ -8,15 +8,14 @@ import { CLIENTS, setUp } from "./scene.js";
 const MINUTES = Number(process.env.WAIT_MINUTES ?? 60);
 const ANSWER = { outcome: "answered", selected: ["Red"], text: "The darker one" };
 
-/** Claude Code moves a long call to the background, and has the model go on, unless its settings say otherwise. */
 const CASES = [
-  ...Object.keys(CLIENTS).map((name) => ({ name, spent: name === "claude-code" ? 1 : 0 })),
-  { name: "claude-code", spent: 0, env: { CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS: "0" } },
+  ...Object.keys(CLIENTS).map((name) => ({ name, spent: 0 })),
+  { name: "claude-code", spent: 1, env: { CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS: "120000" } },
 ];
 
 describe(`waiting for ${MINUTES} minutes`, { concurrency: true }, () => {
   for (const [place, { name, spent, env }] of CASES.entries()) {
-    test(`${name}${env ? ", kept in the foreground," : ""} spends ${spent}`, async (t) => {
+    test(`${name}${env ? ", set to move calls to the background," : ""} spends ${spent}`, async (t) => {
       // Clients that start at once are slow to take keys.
       await sleep(place * 15_000);
       const input = question();

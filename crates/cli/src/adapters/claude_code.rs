@@ -1,4 +1,4 @@
-//! Claude Code: hooks in its settings, and a plugin that starts turns.
+//! Claude Code: hooks in its settings, and a plugin that starts turns and keeps waits in the foreground.
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -44,7 +44,7 @@ fn parts(command: &HookCommand) -> Result<Vec<Part>> {
     let plugin = settings.with_file_name("skills/loopback-wake");
     let manifest = json!({
         "name": "loopback-wake",
-        "description": "Starts a turn when you write to an idle agent in Loopback",
+        "description": "Starts a turn when you write to an idle agent in Loopback, and keeps it waiting for your answers",
     });
     let in_plugin = |path, text| Part::Hooks { path: plugin.join(path), text };
     Ok(vec![
