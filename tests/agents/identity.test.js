@@ -76,6 +76,23 @@ describe("an agent's ask", { concurrency: true }, () => {
     assert.notEqual((await delivered(server.api, id)).agentId, agentId);
   });
 
+  test("goes to its successor after its bridge's record has grown and shrunk", async (t) => {
+    const [machine, earlier, input] = [await newMachine(t, server), question(), question()];
+    const first = await machine.startBridge({ folder: "docs" });
+    first.call("ask_question", earlier);
+    const answered = await arrived(server.api, earlier);
+    await reply(server.api, answered.id);
+    await delivered(server.api, answered.id);
+    first.call("ask_question", input);
+    const { id } = await arrived(server.api, input);
+    await first.agentWhen(({ state }) => state === "waiting");
+    await first.kill();
+    await reply(server.api, id);
+    const result = await (await machine.startBridge({ folder: "docs" })).call("ask_question", input);
+    assert.partialDeepStrictEqual(result, { askId: id, reply: RED });
+    assert.equal((await first.agentWhen(Boolean)).state, "gone");
+  });
+
   test("is delivered once its silently dead link returns, and not before", async (t) => {
     const proxy = await proxyTo(t, server);
     const [bridge, input] = [await (await newMachine(t, server, { url: proxy.url })).startBridge(), question()];

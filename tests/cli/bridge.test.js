@@ -2,13 +2,17 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { proxyTo } from "../inbox/proxy.js";
 import {
+  arrived,
   askWhen,
   delivered,
   ERAS,
   later,
   MODERN,
+  mintToken,
   ok,
+  ownServer,
   question,
   RED,
   readAsk,
@@ -72,6 +76,20 @@ for (const era of ERAS) {
     assert.equal(resultOf(await ask(input)).askId, id);
   });
 }
+
+test("a call that is made while the server is away reports progress, and arrives once it is back", async (t) => {
+  const [user, server] = [newUser(t), await ownServer(t)];
+  const proxy = await proxyTo(t, server, { upgrades: false });
+  Object.assign(user.env, { LOOPBACK_URL: proxy.url, LOOPBACK_TOKEN: (await mintToken(server.api, "agent")).token });
+  const ask = await connect(t, user, "legacy");
+  proxy.down = true;
+  const [input, progress] = [question(), []];
+  const call = ask(input, { onprogress: (event) => progress.push(event.progress) });
+  await until(() => progress.length > 0, "progress");
+  proxy.down = false;
+  await reply(server.api, (await arrived(server.api, input)).id);
+  assert.deepEqual(resultOf(await call).reply, RED);
+});
 
 test("bad lines and refusals come back as JSON-RPC errors, and the bridge carries on", async (t) => {
   const user = newUser(t);

@@ -27,9 +27,13 @@ pub fn stage(path: &Path) -> Result<NamedTempFile> {
 }
 
 pub fn write_private(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    write_private_and_keep_open(path, contents).map(drop)
+}
+
+pub fn write_private_and_keep_open(path: &Path, contents: impl AsRef<[u8]>) -> Result<File> {
     let mut staged = stage(path)?;
     let written = staged.write_all(contents.as_ref()).and_then(|()| Ok(staged.persist(path)?));
-    written.map(drop).with_context(|| format!("cannot write {}", path.display()))
+    written.with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Locks `path` for as long as the result is open, unless something else has it locked.

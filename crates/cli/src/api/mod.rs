@@ -22,6 +22,8 @@ pub use blobs::{BlobBatches, ShownBy};
 pub use transport::Cancellation;
 use transport::{LONGEST_SILENCE, WaitLimits};
 
+/// Each connection has two, and every bridge keeps some connections. It must hold a response's headers.
+const BUFFER_BYTES: usize = 32 * 1024;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const SHORT_TIMEOUT: Duration = Duration::from_secs(8);
 
@@ -62,6 +64,8 @@ impl Api {
             .http_status_as_error(false)
             .max_redirects(0)
             .tls_config(tls)
+            .input_buffer_size(BUFFER_BYTES)
+            .output_buffer_size(BUFFER_BYTES)
             .timeout_connect(Some(CONNECT_TIMEOUT));
         // A proxy would see the token of any request that is not encrypted.
         if !origin.starts_with("https:") {

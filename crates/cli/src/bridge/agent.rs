@@ -10,7 +10,8 @@ use std::time::Duration;
 use anyhow::Result;
 use loopback_courier::{Courier, ToolRequest};
 use loopback_protocol::{
-    AGENT_KEY_HEADER, Acknowledgements, AgentReport, AgentState, BridgeSync, BridgeSyncReply,
+    AGENT_KEY_HEADER, Acknowledgements, AgentReport, AgentState, BridgeFrame, BridgeSync,
+    BridgeSyncReply,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -110,21 +111,33 @@ impl Agent {
 
     /// Changes the courier, and tells everything that waits on it.
     pub fn update<T>(&self, change: impl FnOnce(&mut Courier) -> T) -> T {
+        let value = self.change(change);
+        self.ring();
+        value
+    }
+
+    /// For the link's thread, which need not rouse itself.
+    pub fn receive(&self, frame: BridgeFrame) {
+        self.change(|courier| courier.receive(frame));
+    }
+
+    fn change<T>(&self, change: impl FnOnce(&mut Courier) -> T) -> T {
         let mut courier = self.courier();
         let (recorded, unreported) =
             (courier.as_ended(&self.key), courier.unreported_runs().to_vec());
         let value = change(&mut courier);
-        self.changed.notify_all();
-        self.ring();
         if let Some(file) = &self.run_file {
-            let (current, reported) = (
-                courier.as_ended(&self.key),
-                Some(unreported).filter(|runs| !runs.is_empty() && courier.is_registered()),
-            );
-            let noted = (if current == recorded { Ok(()) } else { file.record(&current) })
-                .and_then(|()| reported.map_or(Ok(()), |reported| file.forget(&reported)));
-            terminal::note_failure(noted);
+            let current = courier.as_ended(&self.key);
+            if current != recorded {
+                // Otherwise the server has it in a moment.
+                terminal::note_failure(file.record(&current, self.is_cut_off()));
+            }
+            if !unreported.is_empty() && courier.is_registered() {
+                terminal::note_failure(file.forget(&unreported));
+            }
         }
+        drop(courier);
+        self.changed.notify_all();
         value
     }
 

@@ -115,7 +115,7 @@ fn use_socket(
                         }
                         _ => None,
                     };
-                    agent.update(|courier| courier.receive(frame));
+                    agent.receive(frame);
                     drop(answered);
                 }
                 Err(_) => {}

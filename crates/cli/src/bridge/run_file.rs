@@ -2,6 +2,7 @@
 //! agents have died, and pass on what they had yet to acknowledge.
 
 use std::fs::{self, File};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -17,6 +18,7 @@ const ENDED_RUNS_MAX: usize = 100;
 pub struct RunFile {
     path: PathBuf,
     lock: File,
+    record: File,
 }
 
 pub struct BegunRun {
@@ -55,22 +57,32 @@ impl RunFile {
             .filter(|key| !neighbours.running.contains(&agent_id(key)))
             .map_or_else(secret::random, Ok)?;
         let path = folder.join(agent_id(&key));
-        let file =
-            Self { lock: files::try_lock(&path)?.context("another bridge runs this agent")?, path };
+        let lock = files::try_lock(&path)?.context("another bridge runs this agent")?;
         let earlier = neighbours.ended.iter().find(|ended| ended.key == key);
         let unconfirmed = earlier.map(|ended| ended.acknowledgements.clone()).unwrap_or_default();
-        file.record(&EndedRun {
+        let first = EndedRun {
             key: key.clone(),
             run: run.into(),
             earlier_runs: neighbours.runs_of(&key),
             acknowledgements: unconfirmed.clone(),
-        })?;
-        Ok(BegunRun { file, key, neighbours, unconfirmed })
+        };
+        let record = files::write_private_and_keep_open(
+            &path.with_extension("json"),
+            serde_json::to_string(&first)?,
+        )?;
+        Ok(BegunRun { file: Self { path, lock, record }, key, neighbours, unconfirmed })
     }
 
-    /// What the next bridge is to report, should this one die now.
-    pub fn record(&self, run: &EndedRun) -> Result<()> {
-        files::write_private(&self.path.with_extension("json"), serde_json::to_string(run)?)
+    /// What the next bridge is to report, should this one die now. It changes twice for each ask, and a rename would
+    /// go to the disk each time. So it is one write in place, with spaces over the rest of a longer one.
+    pub fn record(&self, run: &EndedRun, must_outlast_power: bool) -> Result<()> {
+        let mut json = serde_json::to_vec(run)?;
+        let mut write = || {
+            json.resize(json.len().max(self.record.metadata()?.len() as usize), b' ');
+            self.record.write_all_at(&json, 0)?;
+            if must_outlast_power { self.record.sync_data() } else { Ok(()) }
+        };
+        write().with_context(|| format!("cannot write {}.json", self.path.display()))
     }
 
     pub fn release(&self) {
