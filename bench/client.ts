@@ -71,9 +71,9 @@ export class Client {
   async resume(since: string): Promise<string[]> {
     const ids: string[] = [];
     const ready = Promise.withResolvers<Frame>();
-    const socket = this.#connect(2, `?since=${since}`, (frame) => {
+    const socket = this.#connect(2, `?since=${since}&roster=${since}`, (frame) => {
       ids.push(...(frame.asks ?? []).map(({ id }) => id));
-      if (frame.type === "ready") ready.resolve(frame);
+      if (frame.type === "roster.ready") ready.resolve(frame);
     });
     assert.equal((await ready.promise).resumed, true);
     socket.close();

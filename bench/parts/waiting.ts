@@ -23,9 +23,11 @@ async function withWaitingAgents(side: "Bridge" | "Direct" | "floor") {
     waiting.push(await client.ask(QUESTION, agent?.call));
   });
   await counts();
-  await sleep(HIBERNATION_MS);
+  const restAndCount = () => sleep(HIBERNATION_MS).then(counts);
+  const rested = await restAndCount();
   const eachKiB = ((memoryMiB(server.pid) - idleMiB) * 1024) / AGENTS;
-  const asleep = await counts();
+  // The Space's look at its agents' pings comes every four minutes, so it cannot fall in both.
+  const asleep = rested?.spaceRequests ? await restAndCount() : rested;
   if (!asleep) return { eachKiB, rows: [] };
 
   // Each answer is checked, so this ends only if all have their own.

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { showPushes } from "../../inbox/src/service-worker/push.ts";
-import { arrived, newMachine, ok, question, RED, until } from "../support/index.js";
+import { arrived, newMachine, ok, openAsk, question, RED, until } from "../support/index.js";
 import {
   becomes,
   box,
@@ -18,7 +18,7 @@ import {
   sharedBrowser,
 } from "./browser.js";
 import { proxyTo } from "./proxy.js";
-import { agentRow, agentStarter, group, namesIn, openAgent, showAgents } from "./roster.js";
+import { agentRow, agentStarter, goAway, group, namesIn, openAgent, showAgents } from "./roster.js";
 import { freshSpace } from "./space.js";
 
 const server = freshSpace();
@@ -213,6 +213,53 @@ for (const upgrades of [true, false]) {
     assert.equal(await box(page, "Message stays").inputValue(), "Half a sentence");
   });
 }
+
+test("a reconnecting inbox is sent only the agents that changed, and keeps the others", async (t) => {
+  const machine = await newMachine(t, server);
+  const [still, leaver] = [
+    await machine.startBridge({ folder: "still" }),
+    await machine.startBridge({ folder: "leaver" }),
+  ];
+  await Promise.all([still.agentWhen(), leaver.agentWhen()]);
+  const proxy = await proxyTo(t, server);
+  const page = await browser.open(t, server, { origin: proxy.url });
+  const id = await openAsk(server.api);
+  await row(page, id).waitFor();
+  await showAgents(page);
+  await page.mouse.move(900, 400);
+  const frames = [];
+  page.on("websocket", (socket) => socket.on("framereceived", ({ payload }) => frames.push(payload)));
+
+  proxy.down = true;
+  proxy.cut();
+  await see(page, "Reconnecting…");
+  await leaver.end();
+  ok(await server.api.delete(`/agents/${leaver.id}`), 204);
+  await (await agentStarter(server))("newcomer");
+  // Polling would bring the whole roster.
+  await page.route("**/api/v1/agents", (route) => route.abort());
+  proxy.down = false;
+  await button(page, "Retry").dispatchEvent("click");
+  await becomes(async () => (await namesIn(page)).sort(), ["newcomer", "still"]);
+  const sent = frames.filter((frame) => frame.includes('"type":"agents"')).flatMap((frame) => JSON.parse(frame).items);
+  assert.deepEqual(
+    sent.map(({ name }) => name),
+    ["newcomer"],
+  );
+});
+
+test("away lasts until the server's clock ends it, on a device whose own is two hours fast", async (t) => {
+  const page = await browser.open(t, server, { clock: true });
+  await page.clock.setSystemTime(Date.now() + 2 * 3_600_000);
+  await page.reload();
+  await linkIs(page, "connected");
+  await goAway(server);
+  await see(page, "Away until");
+  await page.clock.runFor(3_000);
+  assert.equal(await page.locator(".away-bar").count(), 1);
+  await page.clock.fastForward("01:01:00");
+  await gone(page.locator(".away-bar"));
+});
 
 test("away shows on every device until it is ended, or its time is up", async (t) => {
   await (await agentStarter(server))("till");

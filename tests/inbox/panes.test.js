@@ -1,7 +1,7 @@
 // An agent moving the person's tab with `use_pane`.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { connectAgent, mintToken, openAsk, question, readAsk, resultOf, review } from "../support/index.js";
+import { connectAgent, mintToken, ok, openAsk, question, readAsk, resultOf, review } from "../support/index.js";
 import {
   becomes,
   box,
@@ -15,6 +15,7 @@ import {
   sharedBrowser,
   stopClock,
 } from "./browser.js";
+import { showNotes } from "./roster.js";
 import { diffBlock, freshSpace } from "./space.js";
 
 const server = freshSpace();
@@ -55,6 +56,16 @@ test("an agent lists the tab, shows an ask, ticks asks and reads the selection",
   const { askId, askIds, text } = resultOf(await use("selection", { session }));
   assert.deepEqual({ askId, askIds, text }, { askId: second, askIds: [first], text: "too pale" });
   assert.deepEqual((await readAsk(server.api, second)).thread, []);
+});
+
+test("asks that an agent ticks are shown to a tab that is on another page", async (t) => {
+  const id = await openAsk(server.api);
+  ok(await server.api.post("/agent/notes", { project: "shop", text: "Half done" }), 201);
+  const [page, use] = [await browser.open(t, server), await paneTool(t)];
+  await showNotes(page);
+  await see(page, "Half done");
+  resultOf(await use("select", { askIds: [id] }));
+  await button(page, "Close 1").waitFor();
 });
 
 test("a tab declines to move while the person types, and never gives away a draft", async (t) => {

@@ -60,6 +60,13 @@ pub enum FrameV2 {
     Agents {
         items: Vec<Agent>,
     },
+    /// Ends the opening frames of a socket that was opened with `roster`. Unless `resumed`, the agents before it
+    /// replace those that the client holds.
+    #[serde(rename = "roster.ready")]
+    RosterReady {
+        resumed: bool,
+        removed: Vec<String>,
+    },
     #[serde(rename = "agent.changed")]
     AgentChanged {
         agent: Box<Agent>,

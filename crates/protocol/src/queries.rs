@@ -65,6 +65,9 @@ pub struct EventsQuery {
     pub since: Option<String>,
     /// A fresh start also lists the closed asks whose answers no agent has collected, up to 200.
     pub uncollected: Option<bool>,
+    /// The cursor as of which the client holds the roster, or `new` (version 2). Only what has changed is sent.
+    #[schemars(length(max = 200), transform = identifier)]
+    pub roster: Option<String>,
     /// Makes this tab a pane (version 2): 1 to 32 of a-z, 0-9 and `-`.
     pub session_id: Option<String>,
 }

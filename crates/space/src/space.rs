@@ -56,12 +56,11 @@ impl Space {
     /// are due. A kind that fails is tried again later, and holds up no other.
     pub fn alarm(&self, now: Timestamp) -> Result<Vec<OutsideWork>> {
         self.alarm.set(None);
+        let has_slept = self.state.borrow().is_none();
         self.wake(now, WritePolicy::All)?;
         self.presumed_alarm.set(None);
-        // Having slept, it takes the time that has just come for the next one.
-        if let Some(state) = self.state.borrow_mut().as_mut()
-            && state.due_times.iter().all(|&(kind, _)| state.due_at(kind) > Some(now))
-        {
+        // It no longer knows whether this alarm is for a look at the pings.
+        if let Some(state) = self.state.borrow_mut().as_mut().filter(|_| has_slept) {
             state.next_ping_watch = now;
         }
         let (mut work, mut failed) = (Vec::new(), Vec::new());

@@ -1,12 +1,13 @@
 //! The few facts that a space keeps in memory while it is awake.
 
-use std::{collections::BTreeSet, rc::Rc};
+use std::{cell::RefCell, collections::BTreeSet, rc::Rc};
 
 use loopback_protocol::{Timestamp, limits::MINUTE_MS};
 
 use crate::{
     Result,
     notify::SendUnderWay,
+    roster::changes::RosterStamps,
     store::{Database, asks::Tally, jobs::JobKind},
 };
 
@@ -34,6 +35,10 @@ pub struct SpaceState {
     pub admitted_people: Rc<BTreeSet<String>>,
     /// When each channel's latest poll began, by the channel's number.
     pub latest_polls: Vec<(i64, Timestamp)>,
+    /// Absent until an inbox has resumed.
+    pub roster_stamps: Rc<RefCell<Option<RosterStamps>>>,
+    /// Every agent whose socket has a wait, and perhaps others. Absent until it has been needed.
+    pub waiting_agents: Rc<RefCell<Option<BTreeSet<String>>>>,
     /// When [`JobKind::WatchPings`] is next due, if there is such a job.
     pub next_ping_watch: Timestamp,
     /// When each kind of job is next due, as stored.
@@ -54,6 +59,8 @@ impl SpaceState {
             sends_under_way: Vec::new(),
             admitted_people: Rc::default(),
             latest_polls: Vec::new(),
+            roster_stamps: Rc::default(),
+            waiting_agents: Rc::default(),
             next_ping_watch: ping_watch_after(now),
             due_times: db.jobs().due_times()?,
         })

@@ -8,6 +8,7 @@ use crate::{
     Platform, Result, Settings,
     inbox::broadcast::{self, InboxUpdate},
     search,
+    sockets::{self, ALL_SUBSCRIBERS, RECONNECT},
     state::SpaceState,
     store::{Database, WritePolicy},
 };
@@ -78,6 +79,10 @@ impl<'a> Transaction<'a> {
         self.sends.drain(..).for_each(|send| send());
         if let Err(problem) = broadcast::send(self, counter_before) {
             platform.log("broadcast.failed", &problem.message);
+            // A later frame's cursor would pass what they have missed.
+            for socket in platform.sockets(ALL_SUBSCRIBERS) {
+                sockets::close(socket.as_ref(), RECONNECT, "A change was not sent; reconnect");
+            }
         }
         Ok(())
     }

@@ -22,6 +22,7 @@ export function readFrame(data: unknown): FrameV2 | undefined {
       (frame.type === "ask.changed" && typeof frame.cursor === "string" && isSummary(frame.ask)) ||
       (frame.type === "command" && typeof frame.command.type === "string") ||
       (frame.type === "agents" && frame.items.every(isAgent)) ||
+      (frame.type === "roster.ready" && Array.isArray(frame.removed)) ||
       (frame.type === "agent.changed" && isAgent(frame.agent)) ||
       (frame.type === "message.changed" && typeof frame.message.text === "string") ||
       ((frame.type === "draft.saved" || frame.type === "draft.dropped") && typeof frame.askId === "string") ||

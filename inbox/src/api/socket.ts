@@ -28,7 +28,7 @@ export interface CatchUp {
 }
 
 export interface EventConnectionHost {
-  open(cursor: string | undefined): Promise<WebSocket>;
+  open(cursor: string | undefined, rosterCursor: string | undefined): Promise<WebSocket>;
   changes(cursor: string | undefined): Promise<Changes>;
   onCatchUp(catchUp: CatchUp): void;
   onChange(ask: Summary): void;
@@ -56,6 +56,8 @@ export class EventConnection {
   readonly #host: EventConnectionHost;
   #socket?: WebSocket;
   #cursor?: string;
+  /** Lags when polling has moved the other on, or a socket was lost before its roster had come. */
+  #rosterCursor?: string;
   #failures = 0;
   /** Rises whenever a connection is given up, so that its late events are ignored. */
   #attempt = 0;
@@ -95,7 +97,7 @@ export class EventConnection {
     const current = () => attempt === this.#attempt;
     this.#after(OPENING_SILENCE_MS, () => this.#fail());
     try {
-      const socket = await this.#host.open(this.#cursor);
+      const socket = await this.#host.open(this.#cursor, this.#rosterCursor);
       if (!current()) return socket.close();
       this.#socket = socket;
       const replay: Summary[] = [];
@@ -125,9 +127,11 @@ export class EventConnection {
       if (this.state.peek() !== "connected") replay.push(frame.ask);
       else {
         this.#cursor = frame.cursor;
+        this.#rosterCursor = frame.cursor;
         this.#host.onChange(frame.ask);
       }
     }
+    if (frame?.type === "roster.ready") this.#rosterCursor = this.#cursor;
     if (frame?.type === "command") this.#host.onCommand(frame);
     else if (frame?.type === "draft.saved" || frame?.type === "draft.dropped") this.#host.onDraft(frame);
     else if (frame && frame.type !== "replay" && frame.type !== "ask.changed") this.#host.onNews(frame);

@@ -5,8 +5,6 @@ import { away } from "./away.ts";
 import { isMe } from "./people.ts";
 import { canEdit, isAdmin } from "./session.ts";
 
-/** No frame ends the roster, so what a new socket has not named after this pause is taken to be gone. */
-const ROSTER_PAUSE_MS = 600;
 const MESSAGES_KEPT = 2_000;
 const MESSAGE_PROGRESS: Record<MessageState, number> = { saved: 0, sending: 1, delivered: 2, taken_back: 2 };
 
@@ -40,7 +38,6 @@ export function applyMessages(arrived: AgentMessage[]): void {
 }
 
 export function replaceRoster(items: Agent[]): void {
-  clearTimeout(sweepTimer);
   batch(() => {
     updateRoster(items, agents.peek().keys());
     rosterLoaded.value = true;
@@ -50,16 +47,6 @@ export function replaceRoster(items: Agent[]): void {
 
 let unconfirmed = new Set<string>();
 let isAwayConfirmed = false;
-let sweepTimer: ReturnType<typeof setTimeout> | undefined;
-
-function sweepSoon(): void {
-  clearTimeout(sweepTimer);
-  sweepTimer = setTimeout(() => {
-    updateRoster([], unconfirmed);
-    if (!isAwayConfirmed) away.value = undefined;
-    rosterLoaded.value = true;
-  }, ROSTER_PAUSE_MS);
-}
 
 export function applyRosterFrame(frame: NewsFrame): void {
   if (frame.type === "ready") {
@@ -67,12 +54,16 @@ export function applyRosterFrame(frame: NewsFrame): void {
     unconfirmed = new Set(agents.peek().keys());
     isAwayConfirmed = false;
     rosterRound.value += 1;
-    sweepSoon();
   } else if (frame.type === "agents" || frame.type === "agent.changed") {
     const items = frame.type === "agents" ? frame.items : [frame.agent];
     for (const { id } of items) unconfirmed.delete(id);
     updateRoster(items);
-    if (frame.type === "agents") sweepSoon();
+  } else if (frame.type === "roster.ready") {
+    batch(() => {
+      updateRoster([], frame.resumed ? frame.removed : unconfirmed);
+      if (!isAwayConfirmed) away.value = undefined;
+      rosterLoaded.value = true;
+    });
   } else if (frame.type === "agent.removed") updateRoster([], [frame.id]);
   else if (frame.type === "message.changed") applyMessages([frame.message]);
   else if (frame.type === "away.changed") {

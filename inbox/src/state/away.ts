@@ -1,5 +1,6 @@
 import { effect, signal } from "@preact/signals";
 import { json, request } from "../api/client.ts";
+import { localTimeOf } from "../api/server-clock.ts";
 import type { Away, AwayStatus } from "../api/types.ts";
 
 const CHECK_EVERY_MS = 1_000;
@@ -9,9 +10,9 @@ export const away = signal<Away | undefined>();
 // The server sends nothing when the time is up. One long timer would stand still while the device sleeps.
 effect(() => {
   if (!away.value) return;
-  const until = Date.parse(away.value.until);
+  const { until } = away.value;
   const timer = setInterval(() => {
-    if (Date.now() >= until) away.value = undefined;
+    if (Date.now() >= localTimeOf(until)) away.value = undefined;
   }, CHECK_EVERY_MS);
   return () => clearInterval(timer);
 });

@@ -30,9 +30,10 @@ const ASLEEP_AFTER_MS = 2_000;
 export { serverContactCount };
 
 export const eventConnection: EventConnection = new EventConnection({
-  async open(since) {
+  async open(since, roster = "new") {
     const { ticket } = await json<EventTicket>("POST", "/events/tickets");
-    const query = queryString({ since, uncollected: "true", session_id: canEdit.peek() ? paneName() : undefined });
+    const session_id = canEdit.peek() ? paneName() : undefined;
+    const query = queryString({ since, roster, uncollected: "true", session_id });
     const url = `${location.origin.replace("http", "ws")}/api/v1/events${query}`;
     return new WebSocket(url, ["loopback.v2", `loopback.ticket.${ticket}`]);
   },

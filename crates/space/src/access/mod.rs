@@ -94,7 +94,7 @@ pub fn admit(
             buttons::renew(tx, &caller)?;
             caller
         }
-        Credential::Stored(hash) => tokens::holder(tx, &hash)?,
+        Credential::Stored(hash) => tokens::holder(tx, &hash, agent_id.is_some())?,
         Credential::Ticket(hash) => tickets::spend(tx, &hash, TicketPurpose::Events)?,
     };
     if caller.has_expired(tx.now) {

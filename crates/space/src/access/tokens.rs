@@ -19,18 +19,22 @@ use crate::{
     wait::SpaceMessage,
 };
 
+/// How closely the use of a token by an agent's bridge and hooks is noted. They use it at every turn.
+pub const AGENT_USE_MS: i64 = 60 * MINUTE_MS;
+
 fn revoked() -> Problem {
     Error::Unauthorized("This token is unknown or has been revoked.".into()).into()
 }
 
-pub(super) fn holder(tx: &Transaction, hash: &str) -> Result<Caller> {
+pub(super) fn holder(tx: &Transaction, hash: &str, is_agent: bool) -> Result<Caller> {
     let token = match tx.db.tokens().by_hash(hash)? {
         Some(token) => token,
         None => grants::opened_by(tx, hash)?.ok_or_else(revoked)?,
     };
-    let is_stale = token.last_used_at.is_none_or(|at| tx.now.since(at) >= MINUTE_MS);
+    let precision_ms = if is_agent { AGENT_USE_MS } else { MINUTE_MS };
+    let is_stale = token.last_used_at.is_none_or(|at| tx.now.since(at) >= precision_ms);
     if is_stale && tx.db.does_housekeeping() {
-        tx.db.tokens().set_last_used(&token.id, tx.now)?;
+        tx.db.tokens().note_use(&token.id, tx.now, precision_ms)?;
     }
     Ok(as_caller(token))
 }

@@ -54,9 +54,7 @@ pub fn all_waited_on(tx: &Transaction) -> Result<BTreeSet<String>> {
             ids.extend(awaited.asks.into_iter().map(|(id, _)| id));
         }
     }
-    for (_, bridge) in link::all(tx) {
-        ids.extend(bridge.awaited_ids().map(str::to_owned));
-    }
+    ids.extend(link::all_awaited_ids(tx));
     Ok(ids)
 }
 

@@ -1,6 +1,8 @@
 //! The one path by which an ask is stored or changes: its waiting calls are served, its jobs are
 //! kept in step, and inboxes and channels are told.
 
+use std::rc::Rc;
+
 use loopback_domain::{
     AskRecord, AskResult, Delivery, EntryRecord, entry_uploads, is_blank, manifests_of, turns,
     wording::Report,
@@ -71,6 +73,11 @@ pub fn append(
     }
     let reply = ask.thread.last().and_then(|last| last.entry.human());
     store_change(tx, &mut ask.record, reply, true)?;
+    tx.inbox_updates.push(InboxUpdate::Appended {
+        record: ask.record.clone(),
+        prompt_json: Rc::clone(&ask.prompt_json),
+        thread: ask.thread.clone(),
+    });
     search::remember_words(tx, ask);
     search::index_later_if_long(tx, &ask.record, ask.prompt_bytes())?;
     // A call that was handed it has acknowledged or let go by its bridge's next sync.
@@ -135,7 +142,9 @@ pub fn close(
         ask.close_delivery = Delivery::Handed;
     }
     search::forget_words(tx, &ask.head.id);
-    store_change(tx, ask, None, ask.head.closed_note.is_some())
+    store_change(tx, ask, None, ask.head.closed_note.is_some())?;
+    tx.inbox_updates.push(InboxUpdate::Changed(ask.clone()));
+    Ok(())
 }
 
 /// The job.
@@ -172,7 +181,5 @@ fn store_change(
     }
     let tally = tx.state.count_change(-i64::from(ask.is_closed()));
     tx.db.asks().update(ask, tally, has_new_words)?;
-    enqueue::ask_changed(tx, ask, reply)?;
-    tx.inbox_updates.push(InboxUpdate::Changed(ask.clone()));
-    Ok(())
+    enqueue::ask_changed(tx, ask, reply)
 }

@@ -1,5 +1,7 @@
 //! An ask with its prompt and thread.
 
+use std::rc::Rc;
+
 use loopback_domain::{AskRecord, Delivery, EntryRecord};
 use loopback_protocol::{
     AgentEntry, AskHead, Entry, Kind, Prompt, QuestionPrompt, Timestamp, limits::THREAD_ENTRIES_MAX,
@@ -13,12 +15,12 @@ use crate::{Result, from_json, store::asks::DAMAGED_ASK_TEXT, to_json, transacti
 pub struct LoadedAsk {
     pub record: AskRecord,
     pub prompt: Prompt,
-    prompt_json: String,
+    pub prompt_json: Rc<str>,
     pub thread: Vec<EntryRecord>,
 }
 
 impl LoadedAsk {
-    pub const fn prompt_bytes(&self) -> usize {
+    pub fn prompt_bytes(&self) -> usize {
         self.prompt_json.len()
     }
 }
@@ -61,12 +63,12 @@ pub fn load(tx: &Transaction, mut record: AskRecord) -> Result<LoadedAsk> {
     let is_whole =
         |prompt: &Prompt| thread_is_whole && !record.damaged && prompt.kind() == record.kind;
     if let Some(prompt) = from_json(&prompt_json).ok().filter(is_whole) {
-        return Ok(LoadedAsk { record, prompt, prompt_json, thread });
+        return Ok(LoadedAsk { record, prompt, prompt_json: prompt_json.into(), thread });
     }
     tx.platform.log("ask.unreadable", &record.head.id);
     record.mark_damaged();
     let prompt = placeholder_prompt();
-    Ok(LoadedAsk { record, prompt_json: to_json(&prompt)?, prompt, thread })
+    Ok(LoadedAsk { record, prompt_json: to_json(&prompt)?.into(), prompt, thread })
 }
 
 /// The entries, and whether all could be read. One that cannot keeps its place.

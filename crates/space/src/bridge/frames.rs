@@ -3,8 +3,7 @@
 use std::{collections::BTreeSet, rc::Rc};
 
 use loopback_protocol::{
-    AgentState, BridgeFrame, BridgeSync, Code, Problem, Timestamp,
-    limits::{BRIDGE_FRAME_BYTES_MAX, MINUTE_MS},
+    AgentState, BridgeFrame, BridgeSync, Code, Problem, Timestamp, limits::BRIDGE_FRAME_BYTES_MAX,
 };
 
 use super::{
@@ -14,16 +13,14 @@ use super::{
 };
 use crate::{
     Result, Socket, Space,
+    access::tokens::AGENT_USE_MS,
     agent::waiters,
     inbox::broadcast,
     roster::{self, Spell, reports::Contact},
-    sockets::{self, Attachment, RECONNECT},
+    sockets::{self, RECONNECT},
     to_json,
     transaction::Transaction,
 };
-
-/// How closely the use of a token is noted while only its socket uses it.
-const TOKEN_USE_MS: i64 = 60 * MINUTE_MS;
 
 pub fn handle(
     space: &Space,
@@ -79,14 +76,16 @@ fn take_sync(
     }
     let has_new_wait = waits.len() > waits_before;
     let is_waiting = has_new_wait || state == AgentState::Waiting;
-    let next = BridgeLink {
+    let mut next = BridgeLink {
         waits,
         takes_messages: takes_messages || has_new_wait,
         spell: Spell::after(link.spell, &record.agent, is_waiting, tx.now),
         heard_at: tx.now,
         ..link.clone()
     };
-    if next.spell != link.spell {
+    // A spell may have been lost with the socket before this one.
+    if next.spell != link.spell || link.changed.is_none() {
+        next.changed = Some(tx.state.tally.counter);
         roster::announce(tx, &record);
     }
     note_waits(tx, link, &next)?;
@@ -94,8 +93,7 @@ fn take_sync(
     let listener = Listener { takes_messages: takes_messages || has_call, ..next.listener() };
     let frames = sync::news(tx, &record, listener, outcomes, acknowledged)?;
     if state != AgentState::Gone {
-        let (socket, attachment) = (Rc::clone(socket), to_json(&Attachment::Bridge(next))?);
-        tx.after_commit(move || socket.attach(&attachment));
+        link::attach(tx, socket, next)?;
     }
     link::send(tx, socket, &frames)
 }
@@ -123,8 +121,7 @@ fn note_waits(tx: &mut Transaction, link: &BridgeLink, next: &BridgeLink) -> Res
 }
 
 fn note_token_use(tx: &Transaction, link: &BridgeLink) -> Result<()> {
-    let is_due =
-        tx.now.0 / TOKEN_USE_MS != link.heard_at.0 / TOKEN_USE_MS && tx.db.does_housekeeping();
-    let id = link.caller.token_id().filter(|_| is_due);
-    id.map_or(Ok(()), |id| tx.db.tokens().set_last_used(id, tx.now))
+    let is_due = tx.now.0 / AGENT_USE_MS != link.heard_at.0 / AGENT_USE_MS;
+    let id = link.caller.token_id().filter(|_| is_due && tx.db.does_housekeeping());
+    id.map_or(Ok(()), |id| tx.db.tokens().note_use(id, tx.now, AGENT_USE_MS))
 }

@@ -1,6 +1,6 @@
 //! An agent's one socket. It remembers its bridge's latest sync, and nothing else.
 
-use std::rc::Rc;
+use std::{collections::BTreeSet, rc::Rc};
 
 use loopback_domain::{AgentRecord, AskRecord, AskResult, wording::Report};
 use loopback_notify::Site;
@@ -40,6 +40,9 @@ pub struct BridgeLink {
     pub waits: Vec<CallInWait>,
     pub takes_messages: bool,
     pub spell: Option<Spell>,
+    /// The stamp of its first sync, or of the latest that changed `spell`.
+    #[serde(default)]
+    pub changed: Option<i64>,
     pub heard_at: Timestamp,
 }
 
@@ -80,7 +83,9 @@ impl Space {
                 .clone()
                 .ok_or_else(|| Problem::defect("a bridge without an agent"))?;
             let is_theirs = |link: &BridgeLink| link.caller.actor.id == caller.actor.id;
+            let mut spell = None;
             for (socket, link) in with_tag(tx, &tag_of(&id)).filter(|(_, link)| is_theirs(link)) {
+                spell = link.spell;
                 end(tx, socket, &link, NORMAL, "Replaced by a newer connection");
             }
             let link = BridgeLink {
@@ -88,7 +93,8 @@ impl Space {
                 site: request.site,
                 call_terms: request.call_terms,
                 waits: Vec::new(),
-                spell: None,
+                spell,
+                changed: None,
                 takes_messages: false,
                 heard_at: now,
             };
@@ -155,6 +161,36 @@ pub fn waiting_on(tx: &Transaction, ask: &AskRecord) -> Vec<(Rc<dyn Socket>, Bri
     };
     let links = tag.into_iter().flat_map(|tag| with_tag(tx, &tag));
     links.filter(|(_, link)| link.awaited_ids().any(|id| id == ask.head.id)).collect()
+}
+
+/// The asks that any bridged call waits on. It looks at every socket only once while the space is awake.
+pub fn all_awaited_ids(tx: &Transaction) -> Vec<String> {
+    let links: Vec<_> = match tx.state.waiting_agents.take() {
+        Some(agents) => agents.iter().flat_map(|id| with_tag(tx, &tag_of(id))).collect(),
+        None => all(tx).collect(),
+    };
+    let waiting = || links.iter().map(|(_, link)| link).filter(|link| !link.waits.is_empty());
+    let agents: BTreeSet<_> = waiting().filter_map(|link| link.caller.agent_id.clone()).collect();
+    tx.state.waiting_agents.replace(Some(agents));
+    waiting().flat_map(BridgeLink::awaited_ids).map(String::from).collect()
+}
+
+/// Once committed, has the socket remember this.
+pub(super) fn attach(
+    tx: &mut Transaction,
+    socket: &Rc<dyn Socket>,
+    link: BridgeLink,
+) -> Result<()> {
+    let waiter = link.caller.agent_id.clone().filter(|_| !link.waits.is_empty());
+    let (socket, attachment) = (Rc::clone(socket), to_json(&Attachment::Bridge(link))?);
+    let waiting_agents = Rc::clone(&tx.state.waiting_agents);
+    tx.after_commit(move || {
+        socket.attach(&attachment);
+        if let Some(agents) = waiting_agents.borrow_mut().as_mut() {
+            agents.extend(waiter);
+        }
+    });
+    Ok(())
 }
 
 /// Tells an agent's bridge that its messages, its uncollected answers or its person's absence changed.

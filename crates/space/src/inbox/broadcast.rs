@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use loopback_domain::AskRecord;
+use loopback_domain::{AskRecord, EntryRecord};
 use loopback_protocol::{Agent, FrameV2, limits::SOCKET_BACKLOG_BYTES_MAX};
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -24,7 +24,12 @@ pub enum InboxUpdate {
         record: AskRecord,
         prompt: Box<RawValue>,
     },
-    /// New entries, or a close. Nobody waits on an ask at that instant.
+    /// New entries. Nobody waits on an ask at that instant, or at a `Changed`.
+    Appended {
+        record: AskRecord,
+        prompt_json: Rc<str>,
+        thread: Vec<EntryRecord>,
+    },
     Changed(AskRecord),
     /// A delivery or a new owner, which version 1 is not told of.
     SummaryChanged(AskRecord),
@@ -131,6 +136,10 @@ fn send_whole_asks(
                 let ask = AskDocument::new(&record.head, prompt.get(), &[])?;
                 to_json(&WholeAskFrame { r#type: "ask.opened", ask })?
             }
+            InboxUpdate::Appended { record, prompt_json, thread } => {
+                let ask = AskDocument::new(&record.head, prompt_json, thread)?;
+                to_json(&WholeAskFrame { r#type: "ask.updated", ask })?
+            }
             InboxUpdate::Changed(record) | InboxUpdate::Waiting { record: Some(record), .. } => {
                 let r#type = "ask.updated";
                 match just_opened(updates, &record.head.id).filter(|_| record.turn == 0) {
@@ -163,6 +172,7 @@ fn send_summaries(
     let mut records = (updates.iter())
         .filter_map(|update| match update {
             InboxUpdate::Opened { record, .. }
+            | InboxUpdate::Appended { record, .. }
             | InboxUpdate::Changed(record)
             | InboxUpdate::SummaryChanged(record) => Some(record),
             InboxUpdate::Waiting { record, .. } => record.as_ref(),

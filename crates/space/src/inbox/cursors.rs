@@ -87,6 +87,11 @@ fn closed_in_sight(tx: &Transaction, with_uncollected: bool) -> Result<Vec<AskRe
     Ok(asks)
 }
 
+/// The counter up to which a client with this cursor has heard everything, if it can resume.
+pub(super) fn counter_of(tx: &Transaction, cursor: &str) -> Option<i64> {
+    position(tx, cursor).map(|(counter, _)| counter)
+}
+
 fn position(tx: &Transaction, cursor: &str) -> Option<(i64, Option<i64>)> {
     let rest = cursor.strip_prefix(&tx.state.epoch)?.strip_prefix('.')?;
     let (counter, open_after) = match rest.split_once('.') {

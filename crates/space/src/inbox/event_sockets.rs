@@ -14,7 +14,7 @@ use crate::{
     bridge::link,
     from_json,
     random::new_id,
-    roster,
+    roster::{self, changes::RosterChanges},
     sockets::{self, ALL_SUBSCRIBERS, ALL_WAITS, Attachment, CREDENTIAL_ENDED, NORMAL, Subscriber},
     store::jobs::{JobKind, WHOLE_SPACE},
     to_json,
@@ -27,6 +27,7 @@ pub struct EventSocketRequest {
     pub version: u8,
     pub since: Option<String>,
     pub uncollected: Option<bool>,
+    pub roster: Option<String>,
     pub session: Option<String>,
     /// An attempt has met a full disk.
     pub read_only: bool,
@@ -43,12 +44,13 @@ impl Space {
 }
 
 fn admit(tx: &mut Transaction, request: EventSocketRequest) -> Result<SocketAdmission> {
-    let EventSocketRequest { authorization, version, since, uncollected, session, .. } = request;
+    let EventSocketRequest { authorization, version, since, uncollected, roster, session, .. } =
+        request;
     let caller = access::admit(tx, authorization)?;
     let frames = if version == 1 {
         vec![snapshot_frame(tx, &caller)?]
     } else {
-        let roster = roster_frames(tx, &caller)?;
+        let roster = roster_frames(tx, &caller, roster)?;
         [replay(tx, since, uncollected)?, roster].concat()
     };
     let opening_bytes = frames.iter().map(String::len).sum();
@@ -124,14 +126,26 @@ fn snapshot_frame(tx: &Transaction, caller: &Caller) -> Result<String> {
     to_json(&SnapshotFrame { r#type: "snapshot", snapshot: from_json(&snapshot)? })
 }
 
-fn roster_frames(tx: &mut Transaction, caller: &Caller) -> Result<Vec<String>> {
-    let (agents, away) = (roster::list(tx, caller)?.items, roster::away::read(tx, caller)?.away);
+/// With `since`, only what has changed if that can be told, and a frame that ends them.
+fn roster_frames(
+    tx: &mut Transaction,
+    caller: &Caller,
+    since: Option<String>,
+) -> Result<Vec<String>> {
+    let counter = since.as_deref().and_then(|cursor| cursors::counter_of(tx, cursor));
+    let changes = counter.map(|counter| roster::changes::since(tx, counter)).transpose()?.flatten();
+    let (agents, resumed, removed) = match changes {
+        Some(RosterChanges { changed, removed }) => (changed, true, removed),
+        None => (roster::list(tx, caller)?.items, false, Vec::new()),
+    };
     let parts =
         agents.chunks(REPLAY_FRAME_ASKS).map(|items| FrameV2::Agents { items: items.to_vec() });
     let snoozes = Some(snoozes::list(tx, caller)?.items).filter(|items| !items.is_empty());
+    let away = roster::away::read(tx, caller)?.away;
     parts
         .chain(snoozes.map(|items| FrameV2::SnoozesChanged { items }))
         .chain(away.map(|away| FrameV2::AwayChanged { away: Some(away) }))
+        .chain(since.map(|_| FrameV2::RosterReady { resumed, removed }))
         .map(|frame| to_json(&frame))
         .collect()
 }

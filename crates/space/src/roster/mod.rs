@@ -1,6 +1,7 @@
 //! The agents that a space knows, as people see and manage them.
 
 pub mod away;
+pub mod changes;
 pub mod messages;
 pub mod presence;
 pub mod reports;
@@ -20,10 +21,7 @@ use crate::{
 };
 
 pub fn list(tx: &mut Transaction, _: &Caller) -> Result<AgentList> {
-    // A restart cuts every socket and reports none, so this may be the first to notice.
-    if tx.db.does_housekeeping() {
-        presence::check_all(tx, "")?;
-    }
+    presence::check_after_restart(tx)?;
     Ok(AgentList {
         items: tx
             .db
@@ -56,7 +54,7 @@ pub fn rename(tx: &mut Transaction, caller: &Caller, id: String, name: String) -
         return Err(loopback_protocol::Problem::invalid("name", "is blank"));
     }
     tx.db.agents().set_name(&id, &record.agent.name)?;
-    announce(tx, &record);
+    save_and_announce(tx, &record)?;
     Ok(as_of_now(tx, record.agent))
 }
 
@@ -79,6 +77,7 @@ pub fn age_out(tx: &mut Transaction, id: &str) -> Result<()> {
 
 pub fn erase(tx: &Transaction) -> Result<()> {
     tx.db.agents().delete_all()?;
+    tx.db.removed_agents().delete_all()?;
     tx.db.messages().delete_all()?;
     tx.db.message_uploads().delete_all()?;
     tx.db.away().delete_all()
@@ -92,6 +91,8 @@ fn forget(tx: &mut Transaction, mut record: AgentRecord) -> Result<()> {
         uploads::discard_unless_shown(tx, &upload_id)?;
     }
     if std::mem::take(&mut record.is_listed) {
+        tx.db.removed_agents().add(&id, tx.state.tally.counter)?;
+        changes::note(tx, &id);
         tx.inbox_updates.push(InboxUpdate::Roster(FrameV2::AgentRemoved { id: id.clone() }));
     }
     if !tx.db.asks().has_unfinished_of_agent(&id)? {
@@ -99,7 +100,7 @@ fn forget(tx: &mut Transaction, mut record: AgentRecord) -> Result<()> {
         return tx.db.agents().delete(&id);
     }
     (record.agent.undelivered_messages, record.agent.last_words) = (0, None);
-    tx.db.agents().save(&record)?;
+    save(tx, &record)?;
     tx.db.jobs().schedule(JobKind::AgeOutAgent, &id, tx.now.plus(GONE_AGENT_WITH_MESSAGES_KEPT_MS))
 }
 
@@ -123,14 +124,23 @@ pub fn calling_agent(tx: &Transaction, caller: &Caller) -> Result<Option<AgentRe
     Ok(tx.db.agents().by_id(id)?.filter(|record| record.agent.person.id == caller.actor.id))
 }
 
+fn save(tx: &Transaction, record: &AgentRecord) -> Result<()> {
+    tx.db.agents().save(record, tx.state.tally.counter)
+}
+
 fn save_and_announce(tx: &mut Transaction, record: &AgentRecord) -> Result<()> {
-    tx.db.agents().save(record)?;
+    save(tx, record)?;
     announce(tx, record);
     Ok(())
 }
 
 pub fn announce(tx: &mut Transaction, record: &AgentRecord) {
     if record.is_listed {
+        let id = &record.agent.id;
+        changes::note(tx, id);
+        tx.inbox_updates.retain(
+            |update| !matches!(update, InboxUpdate::AgentChanged(agent) if agent.id == *id),
+        );
         tx.inbox_updates.push(InboxUpdate::AgentChanged(Box::new(record.agent.clone())));
     }
 }

@@ -6,7 +6,7 @@ use loopback_protocol::{
     limits::{BRIDGE_SILENCE_MS, GONE_AGENT_KEPT_MS, SECOND_MS},
 };
 
-use super::{Spell, reports::Contact, save_and_announce};
+use super::{Spell, reports::Contact, save, save_and_announce};
 use crate::{
     Result,
     bridge::link,
@@ -52,7 +52,7 @@ pub fn note_closed_socket(
     spell.iter().for_each(|spell| spell.apply_to(&mut record.agent));
     let until = tx.now.plus(CLOSE_GRACE_MS);
     (record.present_until, record.agent.last_seen_at) = (Some(until), tx.now);
-    tx.db.agents().save(&record)?;
+    save(tx, &record)?;
     check_by(tx, until)
 }
 
@@ -65,6 +65,11 @@ pub fn watch_pings(tx: &mut Transaction) -> Result<()> {
 /// The job for those that have none.
 pub fn check_all(tx: &mut Transaction, _: &str) -> Result<()> {
     if check(tx)? { keep_watch(tx) } else { Ok(()) }
+}
+
+/// A restart cuts every socket and reports none, so whoever reads the roster may be the first to notice.
+pub(super) fn check_after_restart(tx: &mut Transaction) -> Result<()> {
+    if tx.db.does_housekeeping() { check_all(tx, "") } else { Ok(()) }
 }
 
 /// Says whether any agent is still heard on a socket.
@@ -101,7 +106,7 @@ fn give_up_on(
     let Some(mut record) = tx.db.agents().by_id(id)? else { return Ok(None) };
     if !has_had_time {
         record.present_until = Some(tx.now.plus(RECONNECT_GRACE_MS));
-        return tx.db.agents().save(&record).map(|()| record.present_until);
+        return save(tx, &record).map(|()| record.present_until);
     }
     record.agent.last_seen_at = heard_at.unwrap_or_default().max(record.agent.last_seen_at);
     let was_at_work = record.agent.state != AgentState::Idle;

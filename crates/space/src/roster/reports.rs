@@ -6,7 +6,7 @@ use loopback_protocol::{
     limits::{AGENTS_MAX, LAST_WORDS_CHARS_MAX},
 };
 
-use super::{forget, presence, save_and_announce};
+use super::{forget, presence, save, save_and_announce};
 use crate::{
     Caller, Result,
     bridge::{acknowledging, link},
@@ -224,7 +224,7 @@ fn end_run(
     let mut record = stored.unwrap_or(AgentRecord { is_listed: false, ..reported.clone() });
     record.note_ended(run.clone());
     if record.run != run && !record.is_gone() {
-        return tx.db.agents().save(&record).map(|()| record);
+        return save(tx, &record).map(|()| record);
     }
     if reported.stops > record.stops {
         record.agent.last_words = reported.agent.last_words.or(record.agent.last_words);

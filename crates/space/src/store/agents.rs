@@ -15,7 +15,7 @@ pub struct AgentStore<'a>(pub(super) &'a Database<'a>);
 
 impl AgentStore<'_> {
     /// Adds it, or replaces what is stored.
-    pub fn save(&self, record: &AgentRecord) -> Result<()> {
+    pub fn save(&self, record: &AgentRecord, changed: i64) -> Result<()> {
         let (agent, predecessors) = (&record.agent, to_json(&record.predecessors)?);
         let ended_runs = to_json(&record.ended_runs)?;
         let changing = columns! {
@@ -36,6 +36,7 @@ impl AgentStore<'_> {
             present_until: record.present_until,
             predecessors: &predecessors,
             is_listed: record.is_listed,
+            changed: changed,
         };
         // Setting an indexed column costs a row write, even to the value that it has.
         let lasting = columns! {
@@ -82,6 +83,12 @@ impl AgentStore<'_> {
     pub fn presences(&self) -> Result<Vec<(String, Option<Timestamp>)>> {
         let rows = self.0.rows("SELECT id, present_until FROM agents WHERE state != 'gone'", &[])?;
         Ok(self.0.readable(rows, |row| Ok((row.get("id")?, row.get("present_until")?))))
+    }
+
+    /// Of each that is listed: its id, its `changed`, and whether it has gone.
+    pub fn stamps(&self) -> Result<Vec<(String, i64, bool)>> {
+        let rows = self.0.rows("SELECT id, changed, state = 'gone' AS is_gone FROM agents WHERE is_listed", &[])?;
+        Ok(self.0.readable(rows, |row| Ok((row.get("id")?, row.get("changed")?, row.get("is_gone")?))))
     }
 
     /// Of the agents that have not gone: `stem`, and the names that go on from it with a dash.

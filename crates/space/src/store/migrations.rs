@@ -17,7 +17,11 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../../migrations/0008_oauth.sql"),
     include_str!("../../../../migrations/0009_people.sql"),
     include_str!("../../../../migrations/0010_fewer_writes.sql"),
+    include_str!("../../../../migrations/0011_roster_changes.sql"),
 ];
+
+/// What they add up to. A new space starts from this, since each `ALTER TABLE` has SQLite read all of it again.
+const SCHEMA: &str = include_str!("schema.sql");
 
 /// The version is kept in a table because the runtime refuses `PRAGMA user_version`.
 pub fn migrate(db: &Database) -> Result<()> {
@@ -28,12 +32,15 @@ pub fn migrate(db: &Database) -> Result<()> {
             "A later release of Loopback has changed this space's data. Upgrade the server.";
         return Err(Problem::new(Code::NotConfigured, message));
     }
-    for (index, migration) in MIGRATIONS.iter().enumerate().skip(applied) {
-        db.writing()?.platform.script(migration)?;
-        db.insert("migrations", columns! { number: index + 1 })?;
-    }
     if applied == 0 {
+        db.writing()?.platform.script(SCHEMA)?;
         db.insert("space", columns! { epoch: &new_epoch(db.platform)? })?;
+    }
+    for (index, migration) in MIGRATIONS.iter().enumerate().skip(applied) {
+        if applied > 0 {
+            db.writing()?.platform.script(migration)?;
+        }
+        db.insert("migrations", columns! { number: index + 1 })?;
     }
     Ok(())
 }

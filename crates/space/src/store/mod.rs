@@ -48,6 +48,7 @@ stores! {
     prompts: PromptStore,
     push_key: PushKeyStore,
     received: ReceivedStore,
+    removed_agents: RemovedAgentStore,
     search: SearchStore,
     shown_manifests: ShownManifestStore,
     shown_uploads: ShownUploadStore,

@@ -74,8 +74,10 @@ impl TokenStore<'_> {
         )
     }
 
-    pub fn set_last_used(&self, id: &str, at: Timestamp) -> Result<()> {
-        self.0.write("UPDATE tokens SET last_used_at = ? WHERE id = ?", params![at, id])
+    /// Unless a use within `precision_ms` has been noted.
+    pub fn note_use(&self, id: &str, at: Timestamp, precision_ms: i64) -> Result<()> {
+        let sql = "UPDATE tokens SET last_used_at = ?1 WHERE id = ?2 AND ifnull(last_used_at + ?3, 0) <= ?1";
+        self.0.write(sql, params![at, id, precision_ms])
     }
 
     pub fn set_expiry(&self, id: &str, at: Timestamp) -> Result<()> {

@@ -1,6 +1,7 @@
 //! What is kept out of the database, or out of an index, to save rows written.
 
-use loopback_protocol::{AgentState, Tool};
+use loopback_protocol::{AgentState, Level, Tool};
+use loopback_space::Authorization;
 
 use crate::support::*;
 
@@ -70,4 +71,31 @@ fn a_prompt_of_any_length_reads_back_and_is_deleted_with_its_ask() {
         rig.get(DeleteAsk { id });
     }
     assert_eq!((rig.rows("asks"), rig.rows("prompts")), (0, 0));
+}
+
+#[test]
+fn a_tokens_use_is_noted_by_the_hour_for_an_agent_and_by_the_minute_for_others() {
+    let rig = Rig::new();
+    let token = rig.mint("agents", Level::Agent);
+    let writes_in_an_hour = |agent_id: Option<&str>| {
+        let before = rig.native.db.total_changes();
+        for _ in 0..12 {
+            rig.jump(5 * MINUTE_MS);
+            let caller = Authorization { agent_id: agent_id.map(String::from), ..stored(&token) };
+            rig.call(caller, Identify {}).unwrap();
+        }
+        rig.native.db.total_changes() - before
+    };
+    assert_eq!((writes_in_an_hour(Some("one")), writes_in_an_hour(None)), (1, 12));
+}
+
+#[test]
+fn another_job_on_the_same_alarm_does_not_put_off_the_look_at_the_pings() {
+    let rig = Rig::new();
+    rig.elapse(4 * MINUTE_MS - rig.now.get().0 % (4 * MINUTE_MS));
+    let _silent = rig.bridge("/shop", None);
+    rig.open(question(json!({ "expiresInSeconds": 240 })));
+    rig.hibernate();
+    rig.elapse(4 * MINUTE_MS);
+    assert_eq!(rig.number("SELECT count(*) FROM agents WHERE state != 'gone'"), 0);
 }

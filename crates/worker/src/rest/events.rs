@@ -114,6 +114,7 @@ async fn open(
             version,
             since,
             uncollected: query.uncollected,
+            roster: query.roster,
             session,
             read_only: false,
         }))

@@ -483,6 +483,11 @@ export type FrameV2 =
       type: "agents";
     }
   | {
+      removed: string[];
+      resumed: boolean;
+      type: "roster.ready";
+    }
+  | {
       agent: Agent;
       type: "agent.changed";
     }

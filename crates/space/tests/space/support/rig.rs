@@ -284,6 +284,7 @@ pub fn events(authorization: Authorization, version: u8) -> EventSocketRequest {
         version,
         since: None,
         uncollected: None,
+        roster: None,
         session: None,
         read_only: false,
     }

@@ -3,6 +3,7 @@
 
 mod agent;
 mod faults;
+mod inbox;
 mod ledger;
 mod link;
 mod person;
@@ -15,6 +16,7 @@ use loopback_protocol::EndedRun;
 use super::{STEPS_TO_SETTLE_MAX, STEPS_WITH_FAULTS, Tally, pick};
 use crate::support::*;
 use agent::Agent;
+use inbox::Inbox;
 use ledger::Ledger;
 use link::{AgentSocket, InFlight};
 
@@ -26,6 +28,7 @@ struct World<'t> {
     rng: Rng,
     rig: Rig,
     ledger: Ledger,
+    inbox: Inbox,
     tally: &'t mut Tally,
     /// 0 once faults have stopped.
     fault_percent: u8,
@@ -45,6 +48,7 @@ impl<'t> World<'t> {
             step: 0,
             rig: Rig::seeded(rng.u64(..), Settings::default()),
             ledger: Ledger::default(),
+            inbox: Inbox::default(),
             tally,
             fault_percent: rng.u8(2..=12),
             agents: vec![],
@@ -103,7 +107,8 @@ impl<'t> World<'t> {
             20..40 => self.bridge_speaks(),
             40..60 => self.socket_delivers(),
             60..85 => self.request_arrives(),
-            85..97 => self.person_acts(),
+            85..95 => self.person_acts(),
+            95..97 => self.inbox_acts(),
             _ => self.time_passes(),
         }
     }
@@ -161,6 +166,7 @@ fn a_bridge_delivers_exactly_through_any_fault() {
             "outcome: expired",
             "outcome: replied",
             "result: another agent's",
+            "roster: resumed",
         ],
     );
 }
