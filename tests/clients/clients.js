@@ -19,7 +19,7 @@ import {
   until,
 } from "../support/index.js";
 import { LAST_WORDS } from "./model.js";
-import { CLIENTS, setUp } from "./scene.js";
+import { CLIENTS, setUp, stopCodexDaemon } from "./scene.js";
 import "./claude-code.js";
 import "./codex.js";
 import "./oauth.js";
@@ -95,7 +95,7 @@ for (const [name, client] of Object.entries(CLIENTS)) {
       await scene.agentWhen((found) => hasStopped(found) && found.canWake === WAKES.includes(name));
       terminal.child.kill("SIGKILL");
       // Its daemon keeps a conversation for a while after the terminal has closed.
-      if (name === "codex") await scene.run(["codex", "app-server", "daemon", "stop"]).done;
+      if (name === "codex") await stopCodexDaemon(scene.user);
       await scene.agentWhen(({ state }) => state === "gone");
       assert.equal((await scene.agents()).length, 1);
     });

@@ -1,5 +1,5 @@
 // A real client in a terminal of its own, with a scratch home, set up by `loopback connect`, against a scripted model.
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { newUser } from "../cli/support.js";
@@ -97,6 +97,15 @@ export const CLIENTS = {
   },
 };
 
+/** Codex's own command leaves the process that updates the daemon running. */
+export async function stopCodexDaemon(user) {
+  const note = join(user.env.HOME, ".codex/app-server-daemon/daemon-updater.pid");
+  const updater = existsSync(note) && JSON.parse(readFileSync(note, "utf8")).pid;
+  await user.launch("codex", ["app-server", "daemon", "stop"]).done;
+  if (updater) process.kill(updater);
+  rmSync(note, { force: true });
+}
+
 /** `script` is as the model takes it, and also gets the project's folder. `settings` are the server's. */
 export async function setUp(t, name, script, command = ["connect", name], settings = {}) {
   const [client, terminals] = [CLIENTS[name], []];
@@ -105,7 +114,7 @@ export async function setUp(t, name, script, command = ["connect", name], settin
       if (!t.passed) t.diagnostic(terminal.screen().slice(-2000));
       terminal.child.kill("SIGKILL");
     }
-    if (name === "codex") await user.launch("codex", ["app-server", "daemon", "stop"]).done;
+    if (name === "codex") await stopCodexDaemon(user);
   });
   const user = newUser(t);
   Object.assign(user.env, settings);
