@@ -20,6 +20,9 @@ mod panes;
 mod qr;
 mod references;
 mod render;
+#[cfg(test)]
+#[path = "../../../fuzz/replay.rs"]
+mod replay;
 mod secret;
 mod server;
 mod service;

@@ -8,6 +8,8 @@ mod changes;
 mod conversion;
 mod difference;
 mod file;
+#[cfg(test)]
+mod fuzzed;
 mod generated;
 mod git;
 mod open;
@@ -65,6 +67,6 @@ pub fn escaped(bytes: &[u8]) -> String {
     text
 }
 
-fn path_of(bytes: &[u8]) -> &Path {
+pub fn path_of(bytes: &[u8]) -> &Path {
     Path::new(std::ffi::OsStr::from_bytes(bytes))
 }

@@ -19,7 +19,8 @@ pub fn fenced_as(language: &str, text: &str) -> String {
 
 pub fn code_span(text: &str) -> String {
     let ticks = backticks_beyond(text, 1);
-    let padding = if text.contains('`') { " " } else { "" };
+    // Around nothing, the backticks would be one run that closes a later span's.
+    let padding = if text.contains('`') || text.trim().is_empty() { " " } else { "" };
     format!("{ticks}{padding}{}{padding}{ticks}", printable(&one_line(text)))
 }
 

@@ -6,6 +6,9 @@
 
 mod edits;
 mod event;
+#[cfg(test)]
+mod fuzzed;
+mod happening;
 mod markdown;
 mod own_bridge;
 mod pane_context;
@@ -85,11 +88,14 @@ impl Hook<'_> {
 
     /// The bridge's server if there is one, since only there does its agent's key mean anything.
     fn target(&self, standing: Option<&Standing>) -> Result<Target> {
-        if let Some(Standing { remote, token: Some(token), .. }) = standing {
-            return Ok(Target::new(self.home, remote.clone(), token.clone()));
-        }
-        credentials::target(self.home, self.token_name)?
-            .map_or_else(|| Target::from_environment(self.home), Ok)
+        let target = match standing {
+            Some(Standing { remote, token: Some(token), .. }) => {
+                Target::new(self.home, remote.clone(), token.clone())
+            }
+            _ => credentials::target(self.home, self.token_name)?
+                .map_or_else(|| Target::from_environment(self.home), Ok)?,
+        };
+        Ok(Target { agent_key: standing.map(|standing| standing.key.clone()), ..target })
     }
 }
 

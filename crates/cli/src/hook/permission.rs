@@ -45,8 +45,7 @@ impl Hook<'_> {
         }
         let request = PromptRequest::of(&self.event, self.client)?;
         let pending = PendingPrompt::begin(self.home, &self.event, self.client.title)?;
-        let mut target = self.target(standing.as_ref())?;
-        target.agent_key = standing.map(|standing| standing.key);
+        let target = self.target(standing.as_ref())?;
         let is_still_wanted = while_away(bridge);
         let mut socket = None;
         let replies = pending.ask(

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Component, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 
 use super::Repository;
 use super::process::Process;
+use super::record::fields_and_path;
 use crate::{escaped, path_of};
 
 pub type Tree = BTreeMap<Vec<u8>, Entry>;
@@ -103,17 +104,4 @@ impl Repository {
         let words = command.iter().chain(&["--"]).map(OsStr::new);
         self.git(words.chain(paths.iter().map(|path| path.as_os_str())))
     }
-}
-
-fn fields_and_path<const N: usize>(record: &[u8]) -> Result<([&str; N], &[u8])> {
-    let mut halves = record.splitn(2, |byte| *byte == b'\t');
-    let (fields, path) = halves.next().zip(halves.next()).context("git listed no path")?;
-    // A forged tree or index can hold any name.
-    ensure!(
-        path_of(path).components().all(|part| matches!(part, Component::Normal(_))),
-        "the repository lists {}, which is outside it",
-        escaped(path)
-    );
-    let fields = Vec::from_iter(str::from_utf8(fields)?.split(' ')).try_into().ok();
-    Ok((fields.context("git's list has an unknown form")?, path))
 }

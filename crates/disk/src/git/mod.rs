@@ -4,6 +4,7 @@ mod attributes;
 mod listing;
 mod objects;
 mod process;
+pub mod record;
 mod repository;
 
 pub use attributes::{Attributes, attributes_of};

@@ -1,12 +1,10 @@
 //! What must hold for any bytes at all. The target in `fuzz/` runs this same check.
 
 mod check;
-#[path = "../../../../../fuzz/replay.rs"]
-mod replay;
 
 use super::{jsonc, toml};
 
 #[test]
 fn kept_inputs_pass() {
-    replay::replay("settings", check::check);
+    crate::replay::replay("settings", check::check);
 }
