@@ -164,7 +164,7 @@ STEPS ?= 1000000
 FUZZ_SECONDS ?= 300
 .PHONY: simulate fuzz
 simulate:
-	SEED=$(SEED) STEPS=$(STEPS) $(TOOLS) cargo test --locked -p loopback-space --test space at_length -- --ignored --nocapture
+	SEED=$(SEED) STEPS=$(STEPS) $(TOOLS) cargo test --locked --profile simulation -p loopback-space --test space at_length -- --ignored --nocapture
 
 fuzz:
 	$(TOOLS) fuzz/run $(FUZZ_SECONDS)

@@ -15,6 +15,7 @@ pub struct Inbox {
     agents: BTreeMap<String, Value>,
     /// Those that the present socket has yet to name.
     unconfirmed: Vec<String>,
+    failed_closes: usize,
 }
 
 impl Inbox {
@@ -52,6 +53,13 @@ fn as_announced(agent: &Value) -> (String, Value) {
 
 impl World<'_> {
     pub fn inbox_acts(&mut self) -> bool {
+        // If storage fails as a socket closes, its agent shows as it was until it is heard from or given up on.
+        let is_failed_close = |(event, _): &&(String, String)| event == "bridge.detach_failed";
+        let failed_closes = self.rig.native.logs.borrow().iter().filter(is_failed_close).count();
+        if failed_closes > self.inbox.failed_closes {
+            self.inbox.feed.iter().for_each(|feed| drop(self.rig.cut(feed)));
+            self.inbox = Inbox { failed_closes, ..Inbox::default() };
+        }
         let Some(feed) = self.inbox.feed.clone().filter(|feed| !feed.gone.get()) else {
             let request = EventSocketRequest {
                 since: self.inbox.cursor.clone(),
