@@ -52,7 +52,8 @@ export async function cappedServer(t, settings) {
 /** Another agent asks and waits. The function that it gives answers, and checks that the agent got the reply. */
 export async function bystander(t, server) {
   const [agent, input] = [await connectAgent(server, { t, headers: { "loopback-wait": "600" } }), question()];
-  const call = agent.call("ask_question", input);
+  // The SDK would give up after a minute, which the abuse may outlast.
+  const call = agent.call("ask_question", input, { timeout: CAPPED.timeout });
   const { id } = await arrived(server.api, input);
   return async () => {
     await reply(server.api, id);
