@@ -59,6 +59,15 @@ test("no request for consent leads anywhere but to a registered redirect", async
   });
 });
 
+test("what the URL parser trims from a redirect is not left before the answer", async () => {
+  const { client_id } = ok(await register(server, { redirect_uris: [LOCAL_CALLBACK] }), 201);
+  for (const ending of [" ", "\0"]) {
+    const attempt = new Attempt(server, client_id, LOCAL_CALLBACK + ending);
+    const { redirect } = ok(await attempt.begin({ response_type: "token" }));
+    assert.equal(redirect.split("?")[0], LOCAL_CALLBACK);
+  }
+});
+
 test("no registration or altered client id is the server's fault", async () => {
   await forEachMutation(async (below) => {
     const { client_name = "Planner", uri = CALLBACK } = mutationOf({ client_name: "Planner", uri: CALLBACK }, below);

@@ -43,5 +43,7 @@ pub fn answering(uri: &str, answer: &[(&str, &str)], state: Option<&str>, issuer
         .extend_pairs(state.map(|state| ("state", state)))
         .append_pair("iss", issuer)
         .finish();
+    // As it was checked: spaces and controls at its end count for nothing only while they are at the end.
+    let uri = Url::new(uri).map_or_else(|_| uri.into(), |url| url.href());
     format!("{uri}{}{query}", if uri.contains('?') { '&' } else { '?' })
 }
