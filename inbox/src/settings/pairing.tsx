@@ -17,7 +17,8 @@ export function ReachWarning({ url, other }: { url: string; other: string }) {
   if (!ONLY_THIS_COMPUTER.test(new URL(url).hostname)) return null;
   return (
     <Notice>
-      This address works on this computer only. Set <code>LOOPBACK_PUBLIC_URL</code> to one that {other} can reach.
+      This address works on this computer only. For one that {other} can reach, run <code>loopback share</code> or set{" "}
+      <code>LOOPBACK_PUBLIC_URL</code>.
     </Notice>
   );
 }

@@ -178,7 +178,7 @@ fn invite(api: &Api, request: &InvitationRequest, as_json: bool) -> Result<()> {
     ));
     if ["//127.", "//localhost", "//[::1]"].iter().any(|host| url.contains(host)) {
         note(
-            "its address works on this computer only; set LOOPBACK_PUBLIC_URL to one that they can reach",
+            "its address works on this computer only; for one that they can reach, run `loopback share` or set LOOPBACK_PUBLIC_URL",
         );
     }
     Ok(())
