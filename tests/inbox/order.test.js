@@ -92,6 +92,27 @@ test("ticked asks are snoozed until a time, which must be to come, and return wh
   await becomes(() => listed(page), ids);
 });
 
+for (const hours of [2, -2]) {
+  test(`ages, snoozes and being away go by the server's clock, on a device that is ${hours} hours off`, async (t) => {
+    const id = await openAsk(server.api);
+    const page = await browser.open(t, server, { clock: true });
+    await page.clock.setSystemTime(Date.now() + hours * 3_600_000);
+    await page.reload();
+    await ready(page, id);
+    await see(page, "just now");
+    const minutesTo = (at) => Math.round((Date.parse(at) - Date.now()) / 300_000) * 5;
+
+    await button(page, "Snooze").click();
+    await button(page, "15 minutes").click();
+    await becomes(async () => ok(await server.api.get("/snoozes")).items.map(({ until }) => minutesTo(until)), [15]);
+    await button(page, "Away").click();
+    await button(page, "1 hour").click();
+    await button(page, "Set away").click();
+    await see(page, "Away until");
+    assert.equal(minutesTo(ok(await server.api.get("/away")).away.until), 60);
+  });
+}
+
 test("a snooze that does not reach the server says so, and a wake that was missed is caught up", async (t) => {
   const [first, second] = [await openAsk(server.api), await openAsk(server.api)];
   ok(await server.api.post("/snoozes", { askIds: [second], until: new Date(Date.now() + 3_600_000).toISOString() }));

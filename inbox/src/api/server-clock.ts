@@ -1,4 +1,4 @@
-// The server's clock decides when an ask expires, and this device's may be hours off.
+// The server's clock decides when an ask expires or a snooze ends, and this device's may be hours off.
 
 const SAMPLES_KEPT = 8;
 /** Longer than a request is allowed, so the device slept or its clock was set meanwhile. */
@@ -14,6 +14,8 @@ export function noteServerTime(time: number, askedAt: number): void {
   roundTrips = [...roundTrips.slice(1 - SAMPLES_KEPT), tookMs];
   if (time > 0) aheadMs = time - askedAt;
 }
+
+export const serverNow = (): number => Date.now() + aheadMs;
 
 /** When this device's clock will show a time of the server's. */
 export const localTimeOf = (at: string): number => Date.parse(at) - aheadMs;

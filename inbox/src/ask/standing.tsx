@@ -2,7 +2,6 @@
 import { Repeat } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
-import { localTimeOf } from "../api/server-clock.ts";
 import type { AskOf, StandingAnswer } from "../api/types.ts";
 import { useKeys } from "../lib/keys.ts";
 import { count } from "../lib/text.ts";
@@ -107,8 +106,7 @@ export function StandingPanel({ ask }: { ask: AskOf<"question"> }) {
   const wish = wishes.value.get(ask.id);
   const givenBy = lastReply(ask)?.standing?.id;
   const inForce = standingAnswers.value?.find(
-    ({ id, askId, expiresAt }) =>
-      (askId === ask.id || id === givenBy) && (!expiresAt || localTimeOf(expiresAt) > now()),
+    ({ id, askId, expiresAt }) => (askId === ask.id || id === givenBy) && (!expiresAt || Date.parse(expiresAt) > now()),
   );
   useKeys({ t: candidate && (() => decisionToStand(candidate)) });
   if (wish) {

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { messageOf } from "../api/client.ts";
+import { serverNow } from "../api/server-clock.ts";
 import { isBlank } from "../lib/text.ts";
 import { away, goAway } from "../state/away.ts";
 import { Dialog } from "../ui/controls.tsx";
@@ -17,7 +18,7 @@ export function AwayDialog({ onClose }: { onClose(): void }) {
   function submit(event: Event): void {
     event.preventDefault();
     const end = new Date(until);
-    if (end.getTime() > Date.now()) {
+    if (end.getTime() > serverNow()) {
       const wanted = { until: end.toISOString(), note: isBlank(note) ? undefined : note };
       goAway(wanted).then(onClose, (error) => setProblem(messageOf(error)));
     } else setProblem("Choose a time that is still to come.");

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { serverNow } from "../api/server-clock.ts";
 import type { Summary } from "../api/types.ts";
 import { count } from "../lib/text.ts";
 import { wake } from "../state/snoozes.ts";
@@ -29,7 +30,7 @@ export function SnoozeDialog({ asks }: { asks: Summary[] }) {
   function submit(event: Event): void {
     event.preventDefault();
     const ms = new Date(time).getTime();
-    if (ms > Date.now() && ms < inHours(365 * 24)) snoozeUntil(ms);
+    if (ms > serverNow() && ms < inHours(365 * 24)) snoozeUntil(ms);
     else setProblem("Choose a time within the coming year.");
   }
   const choices = Object.entries(PRESETS).map(([name, end]) => {

@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import { localTimeOf } from "../api/server-clock.ts";
+import { serverNow } from "../api/server-clock.ts";
 import { classes, formatDuration } from "../lib/text.ts";
 
 const SOON_MS = 10 * 60_000;
@@ -7,10 +7,10 @@ const SOON_MS = 10 * 60_000;
 const tick = signal(0);
 setInterval(() => tick.value++, 15_000);
 
-/** The time, which is read again every few seconds. */
+/** The server's time, which is read again every few seconds. */
 export function now(): number {
   void tick.value;
-  return Date.now();
+  return serverNow();
 }
 
 const inFull = (at: string) => new Date(at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
@@ -37,7 +37,7 @@ export function momentInWords(at: string): string {
 export const Moment = ({ at }: { at: string }) => <time dateTime={at}>{momentInWords(at)}</time>;
 
 export function Expiry({ at }: { at: string }) {
-  const left = localTimeOf(at) - now();
+  const left = Date.parse(at) - now();
   return (
     <time dateTime={at} class={classes("expiry", left < SOON_MS && "soon")}>
       expires in {formatDuration(left) ?? "<1m"}

@@ -1,10 +1,11 @@
 // Choosing a time to come: the usual ones, and a field for any other.
+import { serverNow } from "../api/server-clock.ts";
 
 const HOUR_MS = 3_600_000;
 /** Until this hour, "tomorrow" is the day that has just begun. */
 const SMALL_HOURS = 4;
 
-export const inHours = (hours: number): number => Date.now() + hours * HOUR_MS;
+export const inHours = (hours: number): number => serverNow() + hours * HOUR_MS;
 
 export const USUAL_ENDS: Record<string, () => number> = {
   "1 hour": () => inHours(1),
