@@ -1,6 +1,6 @@
 import type { Row } from "./report.ts";
 
-const [WIDTH, LABELS, BARS, LINE, TOP] = [860, 330, 420, 28, 44];
+const [WIDTH, LABELS, BARS, LINE, TOP] = [1040, 560, 360, 28, 44];
 
 /** A bar for each ratio, with a tick at its target. */
 export function chart(rows: Row[]): string {
