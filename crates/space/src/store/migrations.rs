@@ -35,12 +35,13 @@ pub fn migrate(db: &Database) -> Result<()> {
     if applied == 0 {
         db.writing()?.platform.script(SCHEMA)?;
         db.insert("space", columns! { epoch: &new_epoch(db.platform)? })?;
-    }
-    for (index, migration) in MIGRATIONS.iter().enumerate().skip(applied) {
-        if applied > 0 {
+    } else {
+        for migration in MIGRATIONS.iter().skip(applied) {
             db.writing()?.platform.script(migration)?;
         }
-        db.insert("migrations", columns! { number: index + 1 })?;
+    }
+    for number in applied + 1..=MIGRATIONS.len() {
+        db.insert("migrations", columns! { number: number })?;
     }
     Ok(())
 }
