@@ -6,13 +6,13 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Caller, Client } from "./client.ts";
+import { SETTLE_MS } from "./parts/asks.ts";
 import { family } from "./processes.ts";
 import { LARGE_REVIEW, QUESTION } from "./samples.ts";
 import { FLOOR, LOOPBACK, STORAGE, scratchFolder, serve } from "./server.ts";
 import { inParallel } from "./stats.ts";
 
 const SAMPLES_A_SECOND = 2000;
-const SETTLE_MS = 5;
 const isChosen = (word: string) => process.argv.includes(word);
 const [sample, warmUp, asks] = isChosen("review") ? [LARGE_REVIEW, 150, 100] : [QUESTION, 1000, 720];
 

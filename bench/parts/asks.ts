@@ -10,7 +10,7 @@ import { inParallel, interleaved, timed } from "../stats.ts";
 const AGENTS = 32;
 const WARM_UP_AGENTS = 8;
 /** Long enough for a server to finish with one ask before the next server's turn. */
-const SETTLE_MS = 5;
+export const SETTLE_MS = 5;
 
 /** Without `bridges`, its agents call directly. */
 type Side = { pid: number; client: Client; bridges: Caller[] };
